@@ -1,0 +1,1 @@
+install(DIRECTORY ./ DESTINATION share/gnuradio/grc/blocks FILES_MATCHING PATTERN "*.yml")

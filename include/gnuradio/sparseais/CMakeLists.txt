@@ -1,0 +1,1 @@
+install(DIRECTORY ./ DESTINATION include/gnuradio/sparseais FILES_MATCHING PATTERN "*.h")

@@ -1,0 +1,103 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "blocks/burst_pdu.h"
+
+#include "ais/frame.h"
+
+#include <stdexcept>
+
+namespace gr::sparseais {
+namespace {
+
+// Interning takes a lock, so each key does it once.
+#define KEY(name)                                                                                  \
+    []() -> const pmt::pmt_t& {                                                                    \
+        static const pmt::pmt_t key = pmt::intern(name);                                           \
+        return key;                                                                                \
+    }()
+
+template <class BurstType, class Visitor>
+void for_each_field(BurstType& burst, Visitor visit)
+{
+    visit(KEY("channel"), burst.channel);
+    visit(KEY("toa_s"), burst.toa_s);
+    visit(KEY("unix_time"), burst.unix_time);
+    visit(KEY("freq_offset_hz"), burst.freq_offset_hz);
+    visit(KEY("snr_db"), burst.snr_db);
+    visit(KEY("noise_power"), burst.noise_power);
+    visit(KEY("h"), burst.h);
+    visit(KEY("bt"), burst.bt);
+    visit(KEY("collided"), burst.collided);
+    visit(KEY("antennas"), burst.antennas);
+    visit(KEY("payload"), burst.payload);
+    visit(KEY("symbols"), burst.symbols);
+    visit(KEY("response"), burst.response);
+    visit(KEY("response_variance"), burst.response_variance);
+}
+
+pmt::pmt_t pack(char channel) { return channel == 'A' ? KEY("A") : KEY("B"); }
+pmt::pmt_t pack(double value) { return pmt::from_double(value); }
+pmt::pmt_t pack(bool value) { return pmt::from_bool(value); }
+pmt::pmt_t pack(int value) { return pmt::from_long(value); }
+pmt::pmt_t pack(const ais::Payload& bytes) { return pmt::init_u8vector(bytes.size(), bytes); }
+pmt::pmt_t pack(const ais::Symbols& levels) { return pmt::init_s8vector(levels.size(), levels); }
+pmt::pmt_t pack(const ais::Samples& values) { return pmt::init_c32vector(values.size(), values); }
+
+void unpack(const pmt::pmt_t& value, char& channel)
+{
+    if (value != KEY("A") && value != KEY("B"))
+        throw std::invalid_argument("a burst's channel is A or B");
+    channel = value == KEY("A") ? 'A' : 'B';
+}
+void unpack(const pmt::pmt_t& value, double& out) { out = pmt::to_double(value); }
+void unpack(const pmt::pmt_t& value, float& out) { out = pmt::to_double(value); }
+void unpack(const pmt::pmt_t& value, bool& out) { out = pmt::to_bool(value); }
+void unpack(const pmt::pmt_t& value, int& out) { out = pmt::to_long(value); }
+void unpack(const pmt::pmt_t& value, ais::Payload& out) { out = pmt::u8vector_elements(value); }
+void unpack(const pmt::pmt_t& value, ais::Symbols& out) { out = pmt::s8vector_elements(value); }
+void unpack(const pmt::pmt_t& value, ais::Samples& out) { out = pmt::c32vector_elements(value); }
+
+} // namespace
+
+pmt::pmt_t to_pdu(const ais::Burst& burst)
+{
+    pmt::pmt_t meta = pmt::make_dict();
+    // The keys are distinct, so dict_add's search is not needed.
+    const auto add = [&](const pmt::pmt_t& key, const auto& value) {
+        meta = pmt::acons(key, pack(value), meta);
+    };
+    for_each_field(burst, add);
+    add(KEY("sample_rate"), ais::burst_rate);
+    add(KEY("crc_ok"), burst.crc_ok());
+    if (burst.crc_ok())
+        add(KEY("mmsi"), static_cast<int>(ais::mmsi(burst.payload)));
+    return pmt::cons(meta, pack(burst.samples));
+}
+
+ais::Burst from_pdu(const pmt::pmt_t& pdu, bool with_samples)
+{
+    if (!pmt::is_pair(pdu) || !pmt::is_dict(pmt::car(pdu)))
+        throw std::invalid_argument("a burst is a PDU: a dictionary paired with samples");
+    const pmt::pmt_t meta = pmt::car(pdu);
+    ais::Burst burst;
+    const auto read = [](const std::string& name, const pmt::pmt_t& value, auto& out) {
+        try {
+            unpack(value, out);
+        } catch (const pmt::wrong_type&) {
+            throw std::invalid_argument("wrong type for a burst's " + name);
+        }
+    };
+    for_each_field(burst, [&](const pmt::pmt_t& key, auto& out) {
+        const pmt::pmt_t value = pmt::dict_ref(meta, key, pmt::PMT_EOF);
+        if (value != pmt::PMT_EOF)
+            read(pmt::symbol_to_string(key), value, out);
+    });
+    if (with_samples)
+        read("samples", pmt::cdr(pdu), burst.samples);
+    if (burst.antennas < 1 || burst.samples.size() % burst.antennas)
+        throw std::invalid_argument("a burst's samples do not divide among its antennas");
+    if (burst.payload.size() > ais::max_payload_bytes)
+        throw std::invalid_argument("a burst's payload is longer than five slots can carry");
+    return burst;
+}
+
+} // namespace gr::sparseais

@@ -1,0 +1,10 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "binder.h"
+
+PYBIND11_MODULE(sparseais_python, module)
+{
+    // Registers the block base classes and PMT.
+    py::module_::import("gnuradio.gr");
+    for (const auto bind : Binder::all())
+        bind(module);
+}

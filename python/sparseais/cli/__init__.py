@@ -1,0 +1,45 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The `sparseais` command."""
+
+import os
+import pkgutil
+import sys
+from importlib import import_module
+
+import click
+
+from . import commands
+
+
+class LazyGroup(click.Group):
+    """Imports only the subcommand that runs, which keeps start-up short."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [module.name for module in pkgutil.iter_modules(commands.__path__)]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        command: click.Command = import_module(f".{cmd_name}", commands.__name__).command
+        return command
+
+
+@click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+def sparseais() -> None:
+    """Hear AIS ships, keep their waveforms, and find their bearings."""
+
+
+def main() -> None:
+    # Set before GNU Radio and NumPy load: stdout is for data, and idle BLAS threads spin.
+    os.environ.setdefault("GR_CONF_LOG_LOG_FILE", "stderr")
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        sys.exit(sparseais.main(prog_name="sparseais", standalone_mode=False))
+    except click.ClickException as error:
+        click.echo(f"sparseais: {error.format_message()}", err=True)
+        sys.exit(error.exit_code)
+    except (ValueError, OSError) as error:
+        click.echo(f"sparseais: {error}", err=True)
+        sys.exit(1)
+    except click.Abort:
+        sys.exit(130)
