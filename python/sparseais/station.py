@@ -1,0 +1,111 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""station.toml: where a station stands, its antennas, and its usual options."""
+
+import json
+import os
+import tomllib
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+from .errors import InputError
+
+COMMAND_TABLES = ("listen", "decode")
+MAX_ANTENNAS = 16
+# Further out than this, positions are surely not in metres.
+MAX_OFFSET_M = 100
+
+
+@dataclass(frozen=True)
+class Station:
+    latitude: float | None = None
+    longitude: float | None = None
+    name: str | None = None
+    #: Metres east and north, per channel. Empty without an array.
+    positions: tuple[tuple[float, float], ...] = ()
+    #: For a line of antennas, the bearing of the side that ships are on.
+    facing: float | None = None
+    #: Long options, by command.
+    options: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        for key, limit in (("latitude", 90), ("longitude", 180), ("facing", 360)):
+            if (value := getattr(self, key)) is not None:
+                _check_number(key, value, limit, "degrees")
+        if (self.latitude is None) != (self.longitude is None):
+            raise InputError("give both latitude and longitude")
+        if not isinstance(self.name, str | None):
+            raise InputError("name must be text in quotes")
+        object.__setattr__(self, "positions", _checked_positions(self.positions))
+        if self.positions and self.latitude is None:
+            raise InputError("an array needs the station's latitude and longitude")
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> "Station":
+        try:
+            top = tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
+            check_keys(top, ("latitude", "longitude", "name", "array", *COMMAND_TABLES))
+            array = _pop_table(top, "array")
+            check_keys(array, ("positions", "facing"), "array")
+            options = {command: _pop_table(top, command) for command in COMMAND_TABLES}
+            return cls(**top, **array, options={k: v for k, v in options.items() if v})
+        except UnicodeDecodeError:
+            raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from None
+        except (tomllib.TOMLDecodeError, InputError) as error:
+            raise InputError(f"{path}: {error}") from None
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        tables = {
+            "": {"name": self.name, "latitude": self.latitude, "longitude": self.longitude},
+            "array": {"positions": self.positions or None, "facing": self.facing},
+            **self.options,
+        }
+        lines = []
+        for title, table in tables.items():
+            # JSON spells numbers, text and lists as TOML does.
+            entries = [
+                f"{key} = {json.dumps(value, ensure_ascii=False)}"
+                for key, value in table.items()
+                if value is not None
+            ]
+            lines += [f"\n[{title}]", *entries] if title and entries else entries
+        Path(path).write_text("\n".join(lines) + "\n", encoding="utf-8")
+
+
+def check_keys(table: Mapping[str, Any], known: Collection[str], title: str = "") -> None:
+    """Names the first key that is not known, and the nearest that is."""
+    for key in table:
+        if key not in known:
+            near = get_close_matches(key.lower(), known, n=1)
+            hint = f"did you mean '{near[0]}'?" if near else f"the keys are {', '.join(known)}"
+            raise InputError(f"unknown key {key!r}{f' in [{title}]' if title else ''}; {hint}")
+
+
+def _pop_table(parent: dict[str, Any], title: str) -> dict[str, Any]:
+    table = parent.pop(title, {})
+    if not isinstance(table, dict):
+        raise InputError(f"{title} must be a table, under the heading [{title}]")
+    return table
+
+
+def _check_number(key: str, value: Any, limit: float, unit: str) -> float:
+    if isinstance(value, bool) or not isinstance(value, int | float) or not abs(value) <= limit:
+        raise InputError(f"{key} must be a number of {unit} within ±{limit}, not {value!r}")
+    return float(value)
+
+
+def _checked_positions(positions: Any) -> tuple[tuple[float, float], ...]:
+    try:
+        pairs = [(east, north) for east, north in positions]
+    except (TypeError, ValueError):
+        raise InputError("positions must be a list of [east, north] pairs") from None
+    if len(pairs) == 1 or len(pairs) > MAX_ANTENNAS:
+        raise InputError(f"positions must list 2 to {MAX_ANTENNAS} antennas, not {len(pairs)}")
+    for pair in pairs:
+        for offset in pair:
+            _check_number("a position", offset, MAX_OFFSET_M, "metres")
+    if len(set(pairs)) < len(pairs):
+        raise InputError("positions puts two antennas in one place")
+    return tuple((float(east), float(north)) for east, north in pairs)
