@@ -1,4 +1,4 @@
-file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS ais/*.cc doa/*.cc sparse/*.cc)
+file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS ais/*.cc doa/*.cc io/*.cc sparse/*.cc)
 file(GLOB_RECURSE block_sources CONFIGURE_DEPENDS blocks/*.cc)
 
 add_library(gnuradio-sparseais SHARED ${kernel_sources} ${block_sources})

@@ -12,6 +12,7 @@ _PYTHON_NAMES = {
     "locate": ("locator",),
     "outputs": ("json_sink",),
     "radios": ("rtl_tcp_source", "kraken_source"),
+    "recordings": ("recording_source",),
     "sparse": ("omp", "ksvd", "sparse_encoder", "sparse_demod_sink"),
 }
 
