@@ -19,6 +19,9 @@ find_package(Gnuradio "3.10" REQUIRED)
 find_package(FFTW3f REQUIRED)
 find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(hwy REQUIRED)
+# Draco's CMake package differs between Debian, conda-forge and upstream.
+find_path(DRACO_INCLUDE_DIR draco/compression/entropy/ans.h REQUIRED)
+find_library(DRACO_LIBRARY draco REQUIRED)
 find_package(pybind11 REQUIRED)
 
 set(SPARSEAIS_PYTHON "${PYTHON_EXECUTABLE}" CACHE STRING "The Python that runs the command")

@@ -8,11 +8,12 @@ from typing import Any
 # Any name that is not listed is a C++ block or kernel.
 _PYTHON_NAMES = {
     "archive": ("archive_sink", "archive_source"),
-    "doa": ("estimate_doa", "grdoa_estimator"),
+    "doa": ("estimate_doa",),
     "locate": ("locator",),
     "outputs": ("json_sink",),
     "radios": ("rtl_tcp_source", "kraken_source"),
     "recordings": ("recording_source",),
+    "simulation": ("simulate",),
     "sparse": ("omp", "ksvd", "sparse_encoder", "sparse_demod_sink"),
 }
 

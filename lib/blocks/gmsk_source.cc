@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include <gnuradio/sparseais/gmsk_source.h>
+
+#include "ais/simulation/simulator.h"
+#include "ais/simulation/transmitter.h"
+#include "blocks/burst_pdu.h"
+
+namespace gr::sparseais {
+namespace {
+
+pmt::pmt_t truth_pdu(const Transmission& sent)
+{
+    ais::Burst burst;
+    burst.channel = sent.channel;
+    burst.toa_s = sent.toa_s;
+    burst.freq_offset_hz = sent.freq_offset_hz;
+    burst.snr_db = sent.ebn0_db;
+    burst.h = sent.h;
+    burst.bt = sent.bt;
+    burst.collided = sent.collided;
+    burst.payload = sent.payload;
+    burst.symbols = ais::line_symbols(sent);
+    const pmt::pmt_t pdu = to_pdu(burst);
+    pmt::pmt_t meta = pmt::car(pdu);
+    meta = pmt::acons(pmt::mp("bearing_deg"), pmt::mp(sent.bearing_deg), meta);
+    meta = pmt::acons(pmt::mp("claimed_bearing_deg"), pmt::mp(sent.claimed_bearing_deg), meta);
+    meta = pmt::acons(pmt::mp("range_m"), pmt::mp(sent.range_m), meta);
+    meta = pmt::acons(pmt::mp("liar"), pmt::from_bool(sent.liar), meta);
+    return pmt::cons(meta, pmt::cdr(pdu));
+}
+
+class gmsk_source_impl : public gmsk_source {
+public:
+    explicit gmsk_source_impl(const Scene& scene)
+        : sync_block("gmsk_source", io_signature::make(0, 0, 0), io_signature::make(0, 0, 0)),
+          simulator_(scene)
+    {
+        const int antennas = scene.antennas.size();
+        set_output_signature(io_signature::make(antennas, antennas, sizeof(gr_complex)));
+        message_port_register_out(port_);
+    }
+
+    int work(int count, gr_vector_const_void_star&, gr_vector_void_star& outputs) override
+    {
+        std::vector<gr_complex*> antennas;
+        for (void* output : outputs)
+            antennas.push_back(static_cast<gr_complex*>(output));
+        std::vector<Transmission> sent;
+        const int written = simulator_.read(antennas.data(), count, sent);
+        if (!sent.empty() && !pmt::is_null(message_subscribers(port_)))
+            for (const auto& transmission : sent)
+                message_port_pub(port_, truth_pdu(transmission));
+        return written ? written : WORK_DONE;
+    }
+
+private:
+    const pmt::pmt_t port_ = pmt::mp("sent");
+    ais::Simulator simulator_;
+};
+
+} // namespace
+
+gmsk_source::sptr gmsk_source::make(const Scene& scene)
+{
+    return gnuradio::make_block_sptr<gmsk_source_impl>(scene);
+}
+
+} // namespace gr::sparseais

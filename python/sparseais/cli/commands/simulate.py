@@ -1,0 +1,150 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""`sparseais simulate`."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ...errors import InputError
+from ...simulation import arrays
+from ...simulation.files import FORMATS, Piece, quantise, write_scene
+from ...simulation.scenes import pieces
+from ...sparseais_python import Scene, Simulator, read_nmea
+
+DEFAULT_SECONDS = 10
+SETTINGS = {
+    "seed": "The same seed gives the same scene.",
+    "channels": "A, B or AB.  [default: those inside the band]",
+    "load": "Chance that a free slot starts a burst.",
+    "ships": "Size of the fleet; 0 makes every burst a new ship's.",
+    "ebn0_db": "Eb/N0 of the furthest ships.",
+    "ebn0_span_db": "How much stronger the nearest are.",
+    "h": "Modulation index.",
+    "h_spread": "Ships differ by up to this, either way.",
+    "bt": "Bandwidth-time product.",
+    "bt_spread": "Ships differ by up to this.",
+    "carrier_spread_hz": "Carriers are off by up to this.",
+    "clock_spread_ppm": "Bit clocks are off by up to this.",
+    "tuner_error_hz": "Added to every carrier.",
+    "fading": "Amplitude of a second ray, 0 to 1.",
+    "wander_rad": "RMS of a slow phase error.",
+    "collisions": "Share of used slots that hold several bursts.",
+    "collision_depth": "Bursts in such a slot.",
+    "collision_offset_bits": "Each further burst starts up to this late.",
+    "gain_error_db": "Antennas' gains are off by up to this.",
+    "phase_error_deg": "Antennas' phases are off by up to this.",
+    "latitude": "Of the station.",
+    "longitude": "Of the station.",
+    "liars": "Share of ships that claim a false position.",
+}
+
+
+def scene_options(function: Callable[..., None]) -> Callable[..., None]:
+    defaults = Scene()
+    for name, text in reversed(SETTINGS.items()):
+        default = getattr(defaults, name)
+        flag = "--" + name.replace("_", "-")
+        function = click.option(flag, default=default, show_default=True, help=text)(function)
+    return function
+
+
+def parse_array(text: str) -> list[tuple[float, float]]:
+    try:
+        shape, count, size_m = text.split(":")
+        if not 2 <= int(count) <= 16:
+            raise ValueError
+        return {"circle": arrays.circle, "line": arrays.line}[shape](int(count), float(size_m))
+    except (ValueError, KeyError):
+        raise click.BadParameter(
+            "write circle:COUNT:RADIUS or line:COUNT:SPACING, with 2 to 16 antennas"
+        ) from None
+
+
+def parse_types(text: str) -> list[int]:
+    return [int(number) for number in text.split(",")]
+
+
+def read_messages(path: Path) -> list[tuple[bytes, str]]:
+    faults: list[str] = []
+    messages: list[tuple[bytes, str]] = read_nmea(path.read_bytes(), faults)
+    if not messages:
+        cause = faults[0] if faults else "it must be plain text (ASCII or UTF-8)"
+        raise InputError(f"{path} holds no whole AIVDM message; {cause}")
+    if faults:
+        click.echo(f"{path}: skipped {len(faults)} (first at {faults[0]})", err=True)
+    return messages
+
+
+@click.command()
+@click.argument("output")
+@click.option(
+    "--seconds",
+    type=click.FloatRange(0, min_open=True),
+    help=f"[default: {DEFAULT_SECONDS}, or until --messages are sent]",
+)
+@click.option("--rate", "sample_rate", type=float, default=96e3, help="[default: 96k]")
+@click.option("--freq", "center_freq", type=float, default=162e6, help="[default: 162M]")
+@click.option("--format", type=click.Choice(list(FORMATS)), default="cf32", show_default=True)
+@click.option(
+    "--messages",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="Send the AIVDM sentences of this file, in order.",
+)
+@click.option("--repeat", is_flag=True, help="Start --messages again after the last.")
+@click.option(
+    "--message-types", type=parse_types, metavar="N,N", help="Of 1 to 5, 8, 18, 21 and 24."
+)
+@click.option("--noise/--no-noise", default=True)
+@click.option("--collision-db", type=float, help="Each further burst is this much weaker.")
+@click.option(
+    "--array",
+    "antennas",
+    type=parse_array,
+    metavar="SHAPE:COUNT:METRES",
+    help="circle:5:0.7 (radius) or line:4:0.9 (spacing, west to east).",
+)
+@click.option(
+    "--sector-deg",
+    type=(float, float),
+    metavar="FROM TO",
+    help="Bearings of the ships.  [default: all round; -60 60 for a line]",
+)
+@scene_options
+def command(output: str, format: str, messages: Path | None, **options: Any) -> None:
+    """Write a simulated scene as a SigMF recording, with its truth.
+
+    OUTPUT names the files: OUTPUT.sigmf-meta, .sigmf-data, .truth.nmea, .truth.jsonl and
+    .station.toml. With `-`, the raw samples go to stdout.
+    """
+    settings = {name: value for name, value in options.items() if value is not None}
+    if messages:
+        settings["messages"] = read_messages(messages)
+    if not messages or settings["repeat"]:
+        settings.setdefault("seconds", DEFAULT_SECONDS)
+    if {north for _, north in settings.get("antennas", ())} == {0}:
+        settings.setdefault("sector_deg", (-60, 60))
+    try:
+        simulator = Simulator(Scene(**settings))
+    except TypeError as error:
+        raise InputError(str(error)) from None
+    samples = bursts = 0
+
+    def counted() -> Iterator[Piece]:
+        nonlocal samples, bursts
+        for piece, sent in pieces(simulator):
+            samples, bursts = samples + piece.shape[1], bursts + len(sent)
+            yield piece, sent
+
+    if output == "-":
+        stdout = click.get_binary_stream("stdout")
+        if stdout.isatty():
+            raise InputError("the samples are binary: send them to a pipe or a file")
+        for piece, _ in counted():
+            stdout.write(quantise(piece, format).data)
+        target = "stdout"
+    else:
+        target = str(write_scene(output, simulator.scene, counted(), format))
+    seconds = samples / simulator.scene.sample_rate
+    click.echo(f"{bursts} bursts in {seconds:.1f} s, written to {target}", err=True)

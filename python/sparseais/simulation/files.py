@@ -1,0 +1,119 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""A scene on disk: a SigMF recording, its truth, and its station."""
+
+import json
+import os
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..errors import InputError
+from ..sparseais_python import NmeaWriter, Scene, Transmission
+from ..station import Station
+
+#: Samples, antennas by time, and the transmissions that start in them.
+Piece = tuple[NDArray[np.complex64], list[Transmission]]
+
+#: SigMF's name, and NumPy's for one part of a sample.
+FORMATS = {
+    "cu8": ("cu8", "u1"),
+    "cs8": ("ci8", "i1"),
+    "cs16": ("ci16_le", "<i2"),
+    "cf32": ("cf32_le", "<f4"),
+}
+SUFFIXES = (".sigmf-meta", ".sigmf-data", ".truth.nmea", ".truth.jsonl", ".station.toml")
+TRUTH_FIELDS = (
+    *("channel", "mmsi", "toa_s", "ebn0_db", "freq_offset_hz", "h", "bt", "clock_ppm", "collided"),
+    *("bearing_deg", "claimed_bearing_deg", "range_m", "liar"),
+)
+RECORDER = "sparseais simulate"
+
+
+def scene_paths(path: str | os.PathLike[str]) -> list[Path]:
+    """The scene's files, in the order of SUFFIXES."""
+    stem = re.sub(r"\.sigmf(-meta|-data)?$", "", os.fspath(path))
+    if not os.path.basename(stem):
+        raise InputError(f"{path}: give a name for the files, such as harbour")
+    return [Path(stem + suffix) for suffix in SUFFIXES]
+
+
+def write_scene(
+    path: str | os.PathLike[str], scene: Scene, pieces: Iterable[Piece], format: str
+) -> Path:
+    """Returns the path of the SigMF metadata."""
+    if format not in FORMATS:
+        raise InputError(f"the format must be one of {', '.join(FORMATS)}, not {format!r}")
+    meta, data, nmea, truth, station = paths = scene_paths(path)
+    _protect_other_files(paths)
+    site = station_of(scene)
+    meta.write_text(json.dumps(_metadata(scene, format), indent=2) + "\n")
+    site.save(station)
+    writer = NmeaWriter()
+    with data.open("wb") as data_file, nmea.open("w") as nmea_file, truth.open("w") as truth_file:
+        for samples, sent in pieces:
+            data_file.write(quantise(samples, format).data)
+            for burst in sent:
+                sentences = writer.sentences(burst.payload, burst.channel)
+                record = {name: getattr(burst, name) for name in TRUTH_FIELDS}
+                nmea_file.write("\n".join(sentences) + "\n")
+                truth_file.write(json.dumps({"nmea": sentences, **record}) + "\n")
+    return meta
+
+
+def quantise(samples: NDArray[np.complex64], format: str) -> NDArray[np.generic]:
+    """Interleaves the antennas. Integers clip at ±1, as a converter does."""
+    parts = np.ascontiguousarray(samples.T).view(np.float32)
+    kind = np.dtype(FORMATS[format][1])
+    if kind.kind == "f":
+        return parts.astype(kind, copy=False)
+    limits = np.iinfo(kind)
+    zero = limits.max / 2 if kind.kind == "u" else 0
+    scaled = parts * np.float32(limits.max - zero)
+    scaled += np.float32(zero)
+    np.clip(np.rint(scaled, out=scaled), limits.min, limits.max, out=scaled)
+    return scaled.astype(kind)
+
+
+def station_of(scene: Scene) -> Station:
+    positions = tuple(map(tuple, scene.antennas)) if len(scene.antennas) > 1 else ()
+    return Station(scene.latitude, scene.longitude, positions=positions, facing=_facing(scene))
+
+
+def _facing(scene: Scene) -> float | None:
+    """For a line of antennas with all the ships on one side, the bearing of that side."""
+    offsets = np.array(scene.antennas) - np.mean(scene.antennas, axis=0)
+    if np.linalg.matrix_rank(offsets, tol=1e-4) != 1:
+        return None
+    east, north = offsets[np.argmax(np.hypot(*offsets.T))]
+    low, high = scene.sector_deg
+    along = np.degrees(np.arctan2(east, north))
+    for facing in (along + 90, along - 90):
+        if (low - facing + 90 + 1e-6) % 360 + high - low <= 180 + 2e-6:
+            return round(float(facing), 6) % 360
+    return None
+
+
+def _metadata(scene: Scene, format: str) -> dict[str, object]:
+    return {
+        "global": {
+            "core:version": "1.2.0",
+            "core:datatype": FORMATS[format][0],
+            "core:sample_rate": scene.sample_rate,
+            "core:num_channels": len(scene.antennas),
+            "core:recorder": RECORDER,
+            "core:description": f"Simulated AIS, seed {scene.seed}",
+        },
+        "captures": [{"core:sample_start": 0, "core:frequency": scene.center_freq}],
+        "annotations": [],
+    }
+
+
+def _protect_other_files(paths: list[Path]) -> None:
+    """A simulation can be made again; a real recording cannot."""
+    if not (paths[0].is_file() and RECORDER.encode() in paths[0].read_bytes()):
+        for path in paths:
+            if path.exists():
+                raise InputError(f"{path} exists and is not a simulation's; choose another name")
