@@ -1,4 +1,7 @@
-configure_file(sparseais.in sparseais @ONLY)
-install(PROGRAMS ${CMAKE_CURRENT_BINARY_DIR}/sparseais DESTINATION bin)
-install(DIRECTORY ./ DESTINATION share/gnuradio/examples/sparseais
+install(DIRECTORY ./ DESTINATION ${data_dir}/examples/sparseais
     FILES_MATCHING PATTERN "*.grc" PATTERN "*.service")
+
+if(NOT SKBUILD)
+    configure_file(sparseais.in sparseais @ONLY)
+    install(PROGRAMS ${CMAKE_CURRENT_BINARY_DIR}/sparseais DESTINATION bin)
+endif()

@@ -1,1 +1,1 @@
-install(DIRECTORY ./ DESTINATION share/gnuradio/grc/blocks FILES_MATCHING PATTERN "*.yml")
+install(DIRECTORY ./ DESTINATION ${data_dir}/grc/blocks FILES_MATCHING PATTERN "*.yml")

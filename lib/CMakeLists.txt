@@ -1,7 +1,7 @@
 file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS ais/*.cc doa/*.cc io/*.cc sparse/*.cc)
 file(GLOB_RECURSE block_sources CONFIGURE_DEPENDS blocks/*.cc)
 
-add_library(gnuradio-sparseais SHARED ${kernel_sources} ${block_sources})
+add_library(gnuradio-sparseais ${library_type} ${kernel_sources} ${block_sources})
 target_include_directories(gnuradio-sparseais
     PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>
     PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>)
@@ -12,6 +12,19 @@ target_include_directories(gnuradio-sparseais SYSTEM PRIVATE ${DRACO_INCLUDE_DIR
 # Plain complex products and inlined square roots; NaN and infinity keep their meaning.
 target_compile_options(gnuradio-sparseais PRIVATE
     -fno-math-errno -fno-trapping-math -fcx-limited-range -fno-semantic-interposition)
-set_target_properties(gnuradio-sparseais PROPERTIES VERSION ${SPARSEAIS_VERSION})
 
-install(TARGETS gnuradio-sparseais LIBRARY DESTINATION ${GR_LIBRARY_DIR})
+if(NOT SKBUILD)
+    include(CMakePackageConfigHelpers)
+    set(config_dir ${GR_LIBRARY_DIR}/cmake/gnuradio-sparseais)
+    set_target_properties(gnuradio-sparseais PROPERTIES VERSION ${SPARSEAIS_VERSION})
+    target_compile_features(gnuradio-sparseais INTERFACE cxx_std_17)
+    install(TARGETS gnuradio-sparseais EXPORT targets LIBRARY DESTINATION ${GR_LIBRARY_DIR})
+    install(EXPORT targets FILE gnuradio-sparseaisTargets.cmake NAMESPACE gnuradio::
+        DESTINATION ${config_dir})
+    write_basic_package_version_file(gnuradio-sparseaisConfigVersion.cmake
+        VERSION ${SPARSEAIS_VERSION} COMPATIBILITY SameMinorVersion)
+    install(FILES
+        ${PROJECT_SOURCE_DIR}/cmake/gnuradio-sparseaisConfig.cmake
+        ${CMAKE_CURRENT_BINARY_DIR}/gnuradio-sparseaisConfigVersion.cmake
+        DESTINATION ${config_dir})
+endif()

@@ -2,6 +2,7 @@
 """An AIS receiver that keeps each burst's waveform and finds its bearing."""
 
 from importlib import import_module
+from importlib.util import find_spec
 from typing import Any
 
 # Names load on first use, so that the command pays only for what it runs.
@@ -16,13 +17,28 @@ _PYTHON_NAMES = {
     "simulation": ("simulate",),
     "sparse": ("omp", "ksvd", "sparse_encoder", "sparse_demod_sink"),
 }
+_HOMES = {name: home for home, names in _PYTHON_NAMES.items() for name in names}
+_EXTENSION = "sparseais_python"
 
 
 def __getattr__(name: str) -> Any:
-    if not name.startswith("_") and name != "sparseais_python":
-        home = next((key for key, names in _PYTHON_NAMES.items() if name in names), None)
-        module = import_module(f".{home or 'sparseais_python'}", __name__)
-        if hasattr(module, name):
-            globals()[name] = getattr(module, name)
-            return globals()[name]
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    value: Any
+    if name == "__all__":
+        native = vars(import_module(f".{_EXTENSION}", __name__))
+        value = sorted({*_HOMES, *(key for key in native if not key.startswith("_"))})
+    elif name == "__version__":
+        value = import_module(f".{_EXTENSION}", __name__).__version__
+    elif name in _HOMES:
+        value = getattr(import_module(f".{_HOMES[name]}", __name__), name)
+    elif name.isidentifier() and find_spec(f".{name}", __name__):
+        value = import_module(f".{name}", __name__)
+    elif not name.startswith("_") and hasattr(__getattr__(_EXTENSION), name):
+        value = getattr(__getattr__(_EXTENSION), name)
+    else:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    globals()[name] = value
+    return value
+
+
+def __dir__() -> list[str]:
+    return [*__getattr__("__all__"), "__version__"]
