@@ -57,7 +57,7 @@ class Station:
             raise InputError(f"{path}: {error}") from None
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        tables = {
+        tables: dict[str, Mapping[str, Any]] = {
             "": {"name": self.name, "latitude": self.latitude, "longitude": self.longitude},
             "array": {"positions": self.positions or None, "facing": self.facing},
             **self.options,

@@ -1,0 +1,44 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include <gnuradio/sparseais/api.h>
+#include <gnuradio/sync_block.h>
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace gr::sparseais {
+
+/// An unbroken run of samples in a file.
+struct capture {
+    std::uint64_t first_byte = 0;
+    /// Per channel. Without it, the run lasts to the end of the file.
+    std::optional<std::uint64_t> samples;
+    /// Of the first sample; becomes an "rx_time" tag.
+    std::optional<double> unix_time;
+    /// Becomes an "rx_freq" tag.
+    std::optional<double> center_freq;
+};
+
+/// Reads samples from a file or a pipe, with an output per interleaved channel.
+///
+/// It waits while messages pile up in any block downstream, so that memory stays bounded.
+class SPARSEAIS_API sample_source : virtual public gr::sync_block {
+public:
+    using sptr = std::shared_ptr<sample_source>;
+
+    /// A `path` of "-" is standard input. `format` is "cu8", "cs8", "cs16", "cf32" or a SigMF
+    /// datatype; a real one gives float outputs. Without `captures`, it reads everything.
+    static sptr make(const std::string& path, const std::string& format, int channels = 1,
+                     const std::vector<capture>& captures = {});
+
+    /// Per channel, so far.
+    virtual std::uint64_t samples() const = 0;
+
+    /// Why reading ended early, if it did.
+    virtual std::optional<std::string> failure() const = 0;
+};
+
+} // namespace gr::sparseais

@@ -1,0 +1,37 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+// What GNU Radio's scheduler lacks: back-pressure on messages, and an orderly early end.
+#pragma once
+
+#include <gnuradio/block.h>
+
+#include <vector>
+
+namespace gr::sparseais {
+
+/// The message queues downstream of a source. They have no bound, so a source that can wait should.
+class Backlog {
+public:
+    /// `source` must be in a running flowgraph, and outlive this.
+    explicit Backlog(gr::basic_block* source);
+
+    /// Returns when every queue is short, or the stream has `ended`.
+    void wait() const;
+
+    /// Whether `end_stream` was called on the source, or the flowgraph is being stopped.
+    bool ended() const;
+
+    /// Whether the end of the stream has reached every message block downstream.
+    bool drained() const;
+
+private:
+    void follow(gr::basic_block* block);
+
+    gr::block* d_source;
+    std::vector<gr::basic_block_sptr> d_downstream;
+};
+
+/// Tells the blocks that read from `source` that nothing more will come. Unlike
+/// top_block::stop(), this lets them finish what they hold.
+void end_stream(const gr::basic_block_sptr& source);
+
+} // namespace gr::sparseais

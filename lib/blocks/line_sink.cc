@@ -1,0 +1,119 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include <gnuradio/sparseais/line_sink.h>
+
+#include "ais/nmea.h"
+#include "blocks/burst_pdu.h"
+#include "io/outlet.h"
+
+#include <gnuradio/io_signature.h>
+
+#include <chrono>
+#include <system_error>
+#include <thread>
+
+namespace gr::sparseais {
+namespace {
+
+constexpr std::size_t max_batch = 128;
+constexpr int patience_ms = 50;
+
+class line_sink_impl : public line_sink {
+public:
+    line_sink_impl(const std::string& destination, const std::string& tag, bool live,
+                   formatter format)
+        : gr::block("line_sink", gr::io_signature::make(0, 0, 0), gr::io_signature::make(0, 0, 0)),
+          d_writer(tag), d_outlet(io::Outlet::open(destination)), d_tagged(!tag.empty()),
+          d_stamps_now(live), d_live(live), d_format(format ? std::move(format) : nmea_lines)
+    {
+        message_port_register_in(d_port);
+        set_msg_handler(d_port, [this](const pmt::pmt_t& pdu) { handle(pdu); });
+    }
+
+    void write(const std::vector<std::string>& texts) override
+    {
+        for (const auto& text : texts)
+            d_outlet->send(text);
+        while (!flush(d_live ? 0 : patience_ms) && !d_live && !d_error)
+            boost::this_thread::interruption_point();
+    }
+
+    bool stop() override
+    {
+        flush(4 * patience_ms);
+        return true;
+    }
+
+    void set_live(bool live) override { d_live = live; }
+    std::uint64_t messages() const override { return d_messages; }
+    std::uint64_t dropped() const override { return d_outlet->dropped(); }
+    int error() const override { return d_error; }
+
+private:
+    static std::vector<std::string> nmea_lines(const std::vector<message>& batch)
+    {
+        std::vector<std::string> texts(batch.size());
+        for (std::size_t k = 0; k < batch.size(); ++k)
+            for (const auto& sentence : batch[k].nmea)
+                texts[k].append(sentence).append("\r\n");
+        return texts;
+    }
+
+    void handle(const pmt::pmt_t& pdu)
+    {
+        try {
+            add(pdu);
+        } catch (const std::invalid_argument& error) {
+            d_logger->warn("ignored a message: {}", error.what());
+        }
+        const bool caught_up = empty_p(d_port);
+        if (!d_batch.empty() && (caught_up || d_batch.size() == max_batch))
+            write(d_format(std::exchange(d_batch, {})));
+        // A recording gives thousands of bursts a second. Waking for each costs more than its line.
+        if (caught_up && !d_live && empty_p(d_port))
+            std::this_thread::sleep_for(std::chrono::milliseconds(4));
+    }
+
+    void add(const pmt::pmt_t& pdu)
+    {
+        const ais::Burst burst = from_pdu(pdu, false);
+        if (!burst.crc_ok())
+            return;
+        const double time = d_stamps_now && !burst.unix_time ? std::time(nullptr) : burst.unix_time;
+        d_batch.push_back(
+            {pmt::car(pdu), d_writer.sentences(burst.payload, burst.channel, d_tagged ? time : 0)});
+        ++d_messages;
+    }
+
+    bool flush(int timeout_ms)
+    {
+        try {
+            const bool all = d_outlet->flush(timeout_ms);
+            d_error = 0;
+            return all;
+        } catch (const std::system_error& error) {
+            d_error = error.code().value();
+            return false;
+        }
+    }
+
+    const pmt::pmt_t d_port = pmt::mp("bursts");
+    ais::NmeaWriter d_writer;
+    const std::unique_ptr<io::Outlet> d_outlet;
+    const bool d_tagged;
+    const bool d_stamps_now;
+    std::atomic<bool> d_live;
+    const formatter d_format;
+    std::vector<message> d_batch;
+    std::atomic<std::uint64_t> d_messages{0};
+    std::atomic<int> d_error{0};
+};
+
+} // namespace
+
+line_sink::sptr line_sink::make(const std::string& destination, const std::string& tag, bool live,
+                                formatter format)
+{
+    return gnuradio::make_block_sptr<line_sink_impl>(destination, tag, live, std::move(format));
+}
+
+} // namespace gr::sparseais

@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include <gnuradio/sparseais/sample_source.h>
+
+#include "blocks/flow_control.h"
+#include "io/sample_file.h"
+
+#include <gnuradio/io_signature.h>
+
+#include <atomic>
+#include <cmath>
+#include <limits>
+
+namespace gr::sparseais {
+namespace {
+
+constexpr int max_channels = 16;
+// Over all channels. Each piece costs two thread wake-ups, so pieces are large.
+constexpr int piece_samples = 1 << 18;
+constexpr int patience_ms = 50;
+
+class sample_source_impl : public sample_source {
+public:
+    sample_source_impl(const std::string& path, io::SampleFormat format, int channels,
+                       const std::vector<capture>& captures)
+        : gr::sync_block("sample_source", gr::io_signature::make(0, 0, 0),
+                         gr::io_signature::make(channels, channels,
+                                                format.values_per_sample() * sizeof(float))),
+          d_file(path, format, channels), d_captures(captures),
+          d_left(captures.empty() ? unlimited : 0)
+    {
+        // The scheduler fills half of a buffer at a time.
+        for (int port = 0; port < channels; ++port)
+            set_min_output_buffer(port, 2 * std::max(piece_samples / channels, piece_samples / 8));
+    }
+
+    std::uint64_t samples() const override { return d_samples; }
+
+    std::optional<std::string> failure() const override
+    {
+        return d_failed ? std::optional(d_failure) : std::nullopt;
+    }
+
+    bool stop() override
+    {
+        d_backlog.reset();
+        return true;
+    }
+
+    int work(int room, gr_vector_const_void_star&, gr_vector_void_star& out) override
+    {
+        if (!d_backlog)
+            d_backlog.emplace(this);
+        d_backlog->wait();
+        int count = 0;
+        try {
+            // Returning no samples would put this thread to sleep for a quarter of a second.
+            while (count < room && !d_backlog->ended() && open_capture(count)) {
+                if (d_file.ready(count ? 0 : patience_ms)) {
+                    const auto most = std::min<std::uint64_t>(room - count, d_left);
+                    const std::size_t got = d_file.read(most, out.data(), count);
+                    count += got;
+                    d_left -= got;
+                } else if (count) {
+                    break;
+                }
+            }
+        } catch (const std::invalid_argument& error) {
+            d_failure = error.what();
+            d_failed = true;
+        }
+        d_samples += count;
+        return count ? count : WORK_DONE;
+    }
+
+private:
+    static constexpr auto unlimited = std::numeric_limits<std::uint64_t>::max();
+
+    /// Moves on when a capture is used up. Returns false after the last.
+    bool open_capture(int written)
+    {
+        while (!d_failed && (!d_left || d_file.ended())) {
+            if (d_next == d_captures.size())
+                return false;
+            const capture& next = d_captures[d_next++];
+            if (next.first_byte || d_next > 1)
+                d_file.seek(next.first_byte);
+            d_left = next.samples.value_or(unlimited);
+            tag(nitems_written(0) + written, next);
+        }
+        return !d_failed;
+    }
+
+    void tag(std::uint64_t offset, const capture& run)
+    {
+        if (run.center_freq)
+            add_item_tag(0, offset, pmt::mp("rx_freq"), pmt::from_double(*run.center_freq));
+        if (run.unix_time) {
+            const double whole = std::floor(*run.unix_time);
+            add_item_tag(
+                0, offset, pmt::mp("rx_time"),
+                pmt::make_tuple(pmt::from_uint64(whole), pmt::from_double(*run.unix_time - whole)));
+        }
+    }
+
+    io::SampleFile d_file;
+    const std::vector<capture> d_captures;
+    std::size_t d_next = 0;
+    std::uint64_t d_left;
+    std::optional<Backlog> d_backlog;
+    std::atomic<std::uint64_t> d_samples{0};
+    std::string d_failure;
+    std::atomic<bool> d_failed{false};
+};
+
+} // namespace
+
+sample_source::sptr sample_source::make(const std::string& path, const std::string& format,
+                                        int channels, const std::vector<capture>& captures)
+{
+    if (channels < 1 || channels > max_channels)
+        throw std::invalid_argument("a recording has 1 to " + std::to_string(max_channels) +
+                                    " channels, not " + std::to_string(channels));
+    for (const auto& run : captures)
+        if (run.unix_time && !(*run.unix_time >= 0 && *run.unix_time < 1e12))
+            throw std::invalid_argument("a capture's time is in seconds since 1970");
+    return gnuradio::make_block_sptr<sample_source_impl>(path, io::SampleFormat::parse(format),
+                                                         channels, captures);
+}
+
+} // namespace gr::sparseais

@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "binder.h"
+
+#include "blocks/flow_control.h"
+#include "io/sample_format.h"
+
+#include <gnuradio/sparseais/line_sink.h>
+#include <gnuradio/sparseais/sample_source.h>
+
+#include <pybind11/functional.h>
+#include <pybind11/numpy.h>
+#include <pybind11/stl.h>
+
+#include <cmath>
+
+using namespace gr::sparseais;
+using namespace pybind11::literals;
+
+namespace {
+
+using without_gil = py::call_guard<py::gil_scoped_release>;
+
+/// A number, text or bytes from a burst's dictionary. Anything else, and NaN, is None.
+py::object plain_value(const pmt::pmt_t& value)
+{
+    if (pmt::is_symbol(value))
+        return py::str(pmt::symbol_to_string(value));
+    if (pmt::is_integer(value))
+        return py::int_(pmt::to_long(value));
+    if (pmt::is_real(value) && std::isfinite(pmt::to_double(value)))
+        return py::float_(pmt::to_double(value));
+    if (pmt::is_u8vector(value)) {
+        std::size_t size = 0;
+        const auto* bytes = pmt::u8vector_elements(value, size);
+        return py::bytes(reinterpret_cast<const char*>(bytes), size);
+    }
+    return py::none();
+}
+
+using Rows = std::vector<py::list>;
+
+/// Calls Python once per batch, with a row for each message: its sentences, then its `keys`.
+line_sink::formatter by_rows(const std::vector<std::string>& names,
+                             std::function<std::vector<std::string>(Rows)> format)
+{
+    std::vector<pmt::pmt_t> keys;
+    for (const auto& name : names)
+        keys.push_back(pmt::intern(name));
+    return [keys, format](const std::vector<line_sink::message>& batch) {
+        const py::gil_scoped_acquire gil;
+        Rows rows(batch.size());
+        for (std::size_t k = 0; k < batch.size(); ++k) {
+            rows[k].append(py::cast(batch[k].nmea));
+            for (const auto& key : keys)
+                rows[k].append(plain_value(pmt::dict_ref(batch[k].meta, key, pmt::PMT_NIL)));
+        }
+        return format(std::move(rows));
+    };
+}
+
+void bind_sinks(py::module_& module)
+{
+    py::class_<line_sink, gr::block, gr::basic_block, line_sink::sptr>(module, "line_sink")
+        .def(py::init([](const std::string& destination, const std::string& tag, bool live,
+                         const std::vector<std::string>& keys,
+                         std::function<std::vector<std::string>(Rows)> format) {
+                 return line_sink::make(destination, tag, live, by_rows(keys, std::move(format)));
+             }),
+             "destination"_a, "tag"_a, "live"_a, "keys"_a, "format"_a.none(false))
+        .def("write", &line_sink::write, without_gil())
+        .def("set_live", &line_sink::set_live)
+        .def("messages", &line_sink::messages)
+        .def("dropped", &line_sink::dropped)
+        .def("error", &line_sink::error);
+    module.def(
+        "nmea_sink",
+        [](const std::string& destination, const std::string& tag, bool live) {
+            return line_sink::make(destination, tag, live);
+        },
+        "destination"_a = "-", "tag"_a = "", "live"_a = false,
+        "A block that writes decoded bursts as NMEA to '-', a file, 'udp://HOST:PORT' or "
+        "'tcp://[HOST:]PORT'.");
+}
+
+void bind_sources(py::module_& module)
+{
+    using Count = std::optional<std::uint64_t>;
+    using Value = std::optional<double>;
+    py::class_<capture>(module, "capture")
+        .def(py::init<std::uint64_t, Count, Value, Value>(), "first_byte"_a = 0,
+             "samples"_a = py::none(), "unix_time"_a = py::none(), "center_freq"_a = py::none());
+
+    py::class_<sample_source, gr::sync_block, gr::block, gr::basic_block, sample_source::sptr>(
+        module, "sample_source")
+        .def(py::init(&sample_source::make), "path"_a, "format"_a, "channels"_a = 1,
+             "captures"_a = std::vector<capture>())
+        .def("samples", &sample_source::samples)
+        .def("failure", &sample_source::failure);
+
+    py::class_<io::SampleFormat>(module, "SampleFormat")
+        .def(py::init(&io::SampleFormat::parse), "name"_a)
+        .def_readonly("complex", &io::SampleFormat::complex)
+        .def_property_readonly("sample_bytes", &io::SampleFormat::sample_bytes)
+        .def(
+            "convert",
+            [](const io::SampleFormat& format, py::array_t<std::uint8_t, py::array::c_style> raw,
+               py::array out) {
+                const std::size_t samples = raw.size() / format.sample_bytes();
+                if (out.dtype().char_() != (format.complex ? 'F' : 'f') ||
+                    !(out.flags() & py::array::c_style) || std::size_t(out.size()) < samples)
+                    throw std::invalid_argument(
+                        "out must be contiguous complex64 (float32 if real), and long enough");
+                format.convert(raw.data(), samples, static_cast<float*>(out.mutable_data()));
+                return samples;
+            },
+            "raw"_a, "out"_a, "Converts the whole samples in a uint8 array; returns how many.");
+}
+
+const Binder binder([](py::module_& module) {
+    bind_sinks(module);
+    bind_sources(module);
+    py::class_<Backlog>(module, "Backlog")
+        .def(py::init<gr::basic_block*>(), "source"_a)
+        .def("wait", &Backlog::wait, without_gil())
+        .def("ended", &Backlog::ended)
+        .def("drained", &Backlog::drained);
+    module.def("end_stream", &end_stream, "source"_a, without_gil());
+});
+
+} // namespace

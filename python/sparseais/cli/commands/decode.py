@@ -1,0 +1,68 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""`sparseais decode`"""
+
+from collections.abc import Callable
+from functools import partial
+
+import click
+
+from ...flowgraph import Chain, Outputs, Replay, Settings, Source
+from ...flowgraph.batch import Batch
+from ...recordings import Hints, open_recordings
+from ...station import MAX_ANTENNAS
+from ..progress import ProgressBar
+from ..receiving import HERTZ, receiving_options
+from ..summary import losses, say, summary
+
+
+@click.command("decode")
+@click.argument("files", metavar="FILE...", nargs=-1, required=True, type=click.Path())
+@click.option("--rate", type=HERTZ, help="Samples per second, if the file does not say.")
+@click.option("--freq", type=HERTZ, help="Centre frequency, if the file does not say.  [162M]")
+@click.option("--format", metavar="TYPE", help="cu8, cs8, cs16, cf32 or a SigMF datatype.")
+@click.option(
+    "--channels",
+    type=click.IntRange(1, MAX_ANTENNAS),
+    metavar="N",
+    help="Antennas, or sides of audio, interleaved in a raw file.",
+)
+@click.option("--audio", is_flag=True, help="The input is FM discriminator audio.")
+@receiving_options
+def command(
+    files: tuple[str, ...],
+    rate: float | None,
+    freq: float | None,
+    format: str | None,
+    channels: int | None,
+    audio: bool,
+    settings: Settings,
+) -> None:
+    """Decode recordings.
+
+    FILE is SigMF, WAV, raw samples, or - for standard input. Messages go to standard output, and
+    all else to standard error.
+    """
+    hints = Hints(rate, freq, format and format.lower(), channels, audio)
+    inputs: list[Callable[[], Source | Replay]] = [
+        partial(Source.of, recording)
+        for path in files
+        for recording in open_recordings(path, hints)
+    ]
+    outputs = Outputs(settings)
+
+    def report(line: str) -> None:
+        if not settings.quiet:
+            say(line)
+
+    def summarise(chain: Chain) -> None:
+        for line in summary(chain):
+            report(line)
+
+    batch = Batch(inputs, outputs, summarise, report)
+    bar = ProgressBar(not settings.quiet)
+    try:
+        batch.run(lambda: bar.draw(batch.progress()))
+    finally:
+        bar.clear()
+    for line in losses(outputs):
+        say(line)

@@ -1,0 +1,91 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What a run heard, or why it heard nothing."""
+
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+import click
+
+from ..flowgraph import Chain, Outputs, Source
+
+# A few clipped bursts do no harm.
+CLIPPED_SHARE = 0.05
+
+
+def say(line: str) -> None:
+    """A line on standard error, over the progress bar if there is one."""
+    click.echo(("\r\x1b[K" if sys.stderr.isatty() else "") + line, err=True)
+
+
+def print_summary(chain: Chain) -> None:
+    if not chain.outputs.settings.quiet:
+        for line in (*summary(chain), *losses(chain.outputs)):
+            say(line)
+
+
+def summary(chain: Chain) -> Iterator[str]:
+    if isinstance(chain.source, Source):
+        yield from _reception(chain.source, chain.receiver.status())
+    else:
+        yield from chain.source.block.summary()
+    if chain.locator:
+        yield chain.locator.status().text
+    if chain.archive:
+        yield from chain.archive.summary()
+
+
+def losses(outputs: Outputs) -> Iterator[str]:
+    for outlet in outputs.outlets:
+        if dropped := outlet.block.dropped():
+            yield f"{outlet.name} missed {_count(dropped, 'message')}"
+
+
+def _reception(source: Source, status: Any) -> Iterator[str]:
+    seconds = status.samples / source.sample_rate
+    parts = [f"{_count(status.messages, 'message')} in {_duration(seconds)}"]
+    if status.failed_bursts:
+        parts.append(f"{_count(status.failed_bursts, 'burst')} failed the CRC")
+    if status.ppm is not None and not source.audio:
+        parts.append(f"carriers lie {status.ppm:+.1f} ppm from nominal")
+    if status.invalid_samples:
+        parts.append(f"{_count(status.invalid_samples, 'sample')} NaN or out of range")
+    parts += [f"{name}: {count}" for name, count in source.counters().items() if count]
+    yield f"{source.name}: {', '.join(parts)}"
+    if not status.messages:
+        yield f"Nothing heard: {_why_silent(source, status)}."
+    elif status.clipped_share > CLIPPED_SHARE and not source.audio:
+        yield f"{_clipping(status)}."
+
+
+def _why_silent(source: Source, status: Any) -> str:
+    if not status.samples:
+        return "the input is empty"
+    if status.invalid_samples > status.samples / 100:
+        return "many samples are not numbers; check --format"
+    if not status.alive:
+        return "the input is dead (every sample is the same); check the radio and its gain"
+    if status.clipped_share > CLIPPED_SHARE:
+        return _clipping(status) + ("" if source.live else ", or check --format")
+    if status.failed_bursts:
+        return "there were bursts, but all too weak or distorted to decode"
+    if source.audio:
+        return "the audio must come straight from the discriminator, not from a speaker output"
+    read_as = (
+        f"no bursts at {source.sample_rate / 1e3:g} kS/s around {source.center_freq / 1e6:.4f} MHz"
+    )
+    if source.live:
+        return f"{read_as}; check the antenna and the gain"
+    return f"{read_as}; check --rate, --freq and --format, or pass --audio for discriminator audio"
+
+
+def _clipping(status: Any) -> str:
+    return f"{status.clipped_share:.0%} of the input is clipping; lower the gain"
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def _duration(seconds: float) -> str:
+    return f"{seconds:.1f} s" if seconds < 7200 else f"{seconds / 3600:.1f} h"

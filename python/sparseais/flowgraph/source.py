@@ -1,0 +1,64 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What a chain needs to know of its input."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..recordings.recording import DEFAULT_CENTER_HZ, Recording
+
+
+@dataclass
+class Source:
+    """Samples, from a radio or a recording."""
+
+    name: str
+    #: A block and its port for each antenna, or for each side of audio.
+    outputs: list[tuple[Any, int]]
+    sample_rate: float
+    center_freq: float = DEFAULT_CENTER_HZ
+    #: Edges among the source's own blocks, as top_block.connect takes them.
+    connections: list[tuple[Any, ...]] = field(default_factory=list)
+    live: bool = False
+    audio: bool = False
+    #: Mishaps by name, for the summary.
+    counters: Callable[[], Mapping[str, int]] = dict
+    #: Polled. A text ends the run, and becomes its error.
+    failure: Callable[[], str | None] = lambda: None
+    #: Makes the blocks end their streams. Without it, the chain stops reading from them.
+    finish: Callable[[], None] | None = None
+    #: The share of the input that has been read, if its length is known.
+    progress: Callable[[], float | None] = lambda: None
+
+    @classmethod
+    def of(cls, recording: Recording) -> "Source":
+        outputs = recording.outputs()
+        length = recording.datasets[0].samples
+        return cls(
+            recording.name,
+            outputs,
+            recording.sample_rate,
+            recording.center_freq or DEFAULT_CENTER_HZ,
+            audio=recording.audio,
+            failure=lambda: next(filter(None, (reader.failure() for reader, _ in outputs)), None),
+            progress=lambda: outputs[0][0].samples() / length if length else None,
+        )
+
+
+@dataclass
+class Replay:
+    """Bursts that were received before."""
+
+    name: str
+    #: An archive_source.
+    block: Any
+
+    def failure(self) -> str | None:
+        error: str | None = self.block.error
+        return error
+
+    def finish(self) -> None:
+        self.block.finish()
+
+    def progress(self) -> float | None:
+        return float(self.block.progress())

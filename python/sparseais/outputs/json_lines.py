@@ -1,0 +1,80 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""A line of JSON per message."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from gnuradio import sparseais
+from pyais import bit_vector
+from pyais.messages import MSG_CLASS
+
+# What a row from line_sink holds after its sentences.
+_KEYS = (
+    "payload",
+    "channel",
+    "mmsi",
+    "toa_s",
+    "unix_time",
+    "snr_db",
+    "freq_offset_hz",
+    "bearing_deg",
+    "bearing_sigma_deg",
+    "position_check",
+)
+
+
+def _plain(value: Any) -> Any:
+    return value.hex() if isinstance(value, bytes) else str(value)
+
+
+_encode = json.JSONEncoder(separators=(",", ":"), check_circular=False, default=_plain).encode
+
+
+def message_fields(payload: bytes) -> dict[str, Any]:
+    """The fields as pyais names them; none if it cannot read the message."""
+    try:
+        message = MSG_CLASS[payload[0] >> 2].from_vector(bit_vector.from_bytes(payload))
+        fields: dict[str, Any] = message.asdict()
+    except Exception:
+        # Anything may come off the air, and pyais fails on it in many ways.
+        return {}
+    del fields["msg_type"]
+    if "type" in fields:
+        fields["subtype"] = fields.pop("type")
+    return fields
+
+
+def _line(row: list[Any], extra: Mapping[str, Any]) -> str:
+    nmea, payload, channel, mmsi, toa, time, snr, offset, bearing, sigma, check = row
+    record = {
+        "nmea": nmea,
+        "channel": channel,
+        "mmsi": mmsi,
+        "type": payload[0] >> 2,
+        **message_fields(payload),
+        "toa_s": toa and round(toa, 9),
+        "snr_db": snr and round(snr, 1),
+        "freq_offset_hz": offset and round(offset, 1),
+        **extra,
+    }
+    if time:
+        record["unix_time"] = time
+    if check:
+        record["bearing_deg"] = bearing and round(bearing, 3) % 360
+        record["bearing_sigma_deg"] = sigma and round(sigma, 4)
+        record["position_check"] = check
+    return _encode(record) + "\n"
+
+
+def json_sink(
+    destination: str = "-",
+    tag: str = "",
+    live: bool = False,
+    extra: Mapping[str, Any] | None = None,
+) -> Any:
+    """A block like `nmea_sink` that writes JSON. Every line also gets the entries of `extra`."""
+    entries = {} if extra is None else extra
+    return sparseais.line_sink(
+        destination, tag, live, _KEYS, lambda rows: [_line(row, entries) for row in rows]
+    )

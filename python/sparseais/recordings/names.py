@@ -1,0 +1,70 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What SDR programs write into a recording's name."""
+
+import re
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+from ..errors import InputError
+from ..units import PREFIXES
+
+# rtl_433's "complex16" kinds have 16 bits per pair.
+FORMATS_BY_SUFFIX = {
+    **dict.fromkeys((".cu8", ".data", ".complex16u"), "cu8"),
+    **dict.fromkeys((".cs8", ".complex16s"), "cs8"),
+    **dict.fromkeys((".cs16", ".sc16"), "cs16"),
+    **dict.fromkeys((".cf32", ".fc32", ".cfile", ".complex"), "cf32"),
+}
+
+_GQRX = re.compile(r"gqrx_(?P<time>\d{8}_\d{6})_(?P<center>\d+)_(?P<rate>\d+)_fc")
+_UTC_TIME = re.compile(r"(?<!\d)(\d{8}_\d{6})Z")
+_QUANTITY = re.compile(r"(?<![a-z\d])(?<!\d[.,])(\d+(?:[.,]\d+)?)([kmg]?)(hz|sps|)(?![a-z\d])")
+
+
+@dataclass(frozen=True)
+class Name:
+    path: str
+    sample_rates: frozenset[float]
+    center_freqs: frozenset[float]
+    format: str | None
+    unix_time: float | None
+
+    def sample_rate(self) -> float | None:
+        return self._only(self.sample_rates, "sample rate", "--rate")
+
+    def center_freq(self, sample_rate: float) -> float | None:
+        # People also write the rate in hertz.
+        return self._only(self.center_freqs - {sample_rate}, "centre frequency", "--freq")
+
+    def _only(self, values: frozenset[float], what: str, option: str) -> float | None:
+        if len(values) > 1:
+            raise InputError(f"{self.path}: the name gives more than one {what}; pass {option}")
+        return next(iter(values), None)
+
+
+def read_name(path: str) -> Name:
+    name = Path(path).name
+    format = FORMATS_BY_SUFFIX.get(Path(path).suffix.lower())
+    if gqrx := _GQRX.search(name):
+        rate, center = (frozenset([float(gqrx[key])]) for key in ("rate", "center"))
+        return Name(path, rate, center, format or "cf32", _unix_time(gqrx["time"]))
+    rates, centers = set(), set()
+    for number, prefix, unit in _QUANTITY.findall(name.lower()):
+        value = round(float(number.replace(",", ".")) * PREFIXES[prefix], 3)
+        # To rtl_433, a bare "k" is a rate and a bare "M" a frequency.
+        if unit == "sps" or (prefix, unit) == ("k", ""):
+            rates.add(value)
+        elif unit == "hz" or prefix == "m":
+            centers.add(value)
+    time = _UTC_TIME.search(name)
+    unix_time = _unix_time(time[1]) if time else None
+    return Name(path, frozenset(rates), frozenset(centers), format, unix_time)
+
+
+def _unix_time(text: str) -> float | None:
+    try:
+        seconds = datetime.strptime(text, "%Y%m%d_%H%M%S").replace(tzinfo=UTC).timestamp()
+    except ValueError:
+        return None
+    return seconds if seconds > 0 else None

@@ -1,0 +1,81 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Tells one kind of recording from another."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+
+from ..errors import InputError
+from .raw import open_raw
+from .recording import Hints, Recording
+from .sigmf_files import COLLECTION, DATA, META, open_sigmf, open_sigmf_archive
+from .wav import is_wav, open_wav, read_exactly
+
+_PACKED_SUFFIXES = (".gz", ".xz", ".bz2", ".zst", ".zip", ".7z")
+_CODEC_SUFFIXES = (".flac", ".mp3", ".ogg", ".m4a", ".w64")
+
+
+def open_recordings(path: str | os.PathLike[str], hints: Hints | None = None) -> list[Recording]:
+    """The recordings at `path`, or on standard input for "-". Only an archive holds several."""
+    hints = hints or Hints()
+    return [_as_asked(recording, hints) for recording in _open(os.fspath(path), hints)]
+
+
+def _open(path: str, hints: Hints) -> list[Recording]:
+    if path == "-":
+        return [_open_standard_input(hints)]
+    file = Path(path)
+    suffix = file.suffix.lower()
+    if not file.exists():
+        if Path(path + META).is_file():
+            return [open_sigmf(Path(path + META), hints)]
+        raise InputError(f"{path}: no such file")
+    if file.is_dir():
+        raise InputError(f"{path} is a folder; name the recordings in it")
+    if suffix in (META, COLLECTION):
+        return [open_sigmf(file, hints)]
+    if suffix == DATA and file.with_suffix(META).exists():
+        return [open_sigmf(file.with_suffix(META), hints)]
+    if suffix in (".sigmf", ".tar"):
+        return open_sigmf_archive(path, hints)
+    if suffix in _PACKED_SUFFIXES:
+        raise InputError(f"{path} is compressed; unpack it first, or pipe its samples to `-`")
+    if suffix in _CODEC_SUFFIXES:
+        raise InputError(f"{path}: convert it to WAV first")
+    # A pipe cannot be looked into without losing its first samples.
+    if file.is_file():
+        with open(path, "rb", buffering=0) as stream:
+            if is_wav(read_exactly(stream, 12)):
+                return [open_wav(path, stream, hints)]
+        if suffix == ".wav" and not hints.format:
+            raise InputError(f"{path} has no WAV header; for raw samples pass --format and --rate")
+    return [open_raw(path, hints)]
+
+
+def _open_standard_input(hints: Hints) -> Recording:
+    if os.isatty(0):
+        raise InputError("standard input is a terminal; pipe samples into `-`")
+    if not hints.sample_rate and not hints.format:
+        with open(0, "rb", buffering=0, closefd=False) as stream:
+            if is_wav(read_exactly(stream, 12)):
+                return open_wav("-", stream, hints)
+    return open_raw("-", hints)
+
+
+def _as_asked(recording: Recording, hints: Hints) -> Recording:
+    """Two sides of audio are stored as I and Q are, so only the user can tell which they are."""
+    if recording.audio and not hints.audio:
+        raise InputError(
+            f"{recording.name} holds real samples, not I/Q; for discriminator audio pass --audio"
+        )
+    if hints.audio and not recording.audio:
+        real = [
+            replace(dataset, format=_real_format(dataset.format), channels=2 * dataset.channels)
+            for dataset in recording.datasets
+        ]
+        return replace(recording, datasets=tuple(real))
+    return recording
+
+
+def _real_format(format: str) -> str:
+    return {"cs8": "ri8", "cs16": "ri16_le", "cf32": "rf32_le"}.get(format, "r" + format[1:])

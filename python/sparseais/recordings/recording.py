@@ -1,0 +1,78 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Where a recording's samples lie, whatever its format."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from gnuradio import sparseais
+
+DEFAULT_CENTER_HZ = 162e6
+
+
+@dataclass(frozen=True)
+class Hints:
+    """What the user says of a recording. Each overrules the file."""
+
+    sample_rate: float | None = None
+    center_freq: float | None = None
+    format: str | None = None
+    channels: int | None = None
+    audio: bool = False
+
+
+@dataclass(frozen=True)
+class Capture:
+    """An unbroken run of samples. A pipe's length is not known."""
+
+    first_byte: int = 0
+    samples: int | None = None
+    unix_time: float | None = None
+    center_freq: float | None = None
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """One file of interleaved channels."""
+
+    path: str
+    format: str
+    channels: int
+    captures: tuple[Capture, ...]
+
+    def reader(self) -> Any:
+        captures = [sparseais.capture(**asdict(capture)) for capture in self.captures]
+        return sparseais.sample_source(self.path, self.format, self.channels, captures)
+
+    @property
+    def samples(self) -> int | None:
+        lengths = [capture.samples for capture in self.captures if capture.samples is not None]
+        return sum(lengths) if len(lengths) == len(self.captures) else None
+
+
+@dataclass(frozen=True)
+class Recording:
+    name: str
+    #: More than one where each antenna has its own file.
+    datasets: tuple[Dataset, ...]
+    sample_rate: float
+    #: None if neither the file nor the user says.
+    center_freq: float | None
+
+    @property
+    def channels(self) -> int:
+        return sum(dataset.channels for dataset in self.datasets)
+
+    @property
+    def audio(self) -> bool:
+        return not sparseais.SampleFormat(self.datasets[0].format).complex
+
+    def outputs(self) -> list[tuple[Any, int]]:
+        """Opens the files, and gives the block and port of each channel."""
+        readers = [(dataset.reader(), dataset.channels) for dataset in self.datasets]
+        return [(reader, port) for reader, channels in readers for port in range(channels)]
+
+
+def frame_bytes(format: str, channels: int) -> int:
+    """The size of one sample of every channel."""
+    size: int = sparseais.SampleFormat(format).sample_bytes
+    return size * channels
