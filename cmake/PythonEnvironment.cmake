@@ -14,7 +14,8 @@ file(RELATIVE_PATH python_dir ${CMAKE_INSTALL_PREFIX} ${python_dir})
 
 execute_process(
     COMMAND ${SPARSEAIS_PYTHON} -c "import importlib.util, sys, tomllib
-names = tomllib.load(sys.stdin.buffer)['project']['dependencies']
+wanted = tomllib.load(sys.stdin.buffer)['project']['dependencies']
+names = [requirement.partition('>')[0] for requirement in wanted]
 print(*(name for name in names if not importlib.util.find_spec(name)), end='')"
     INPUT_FILE ${PROJECT_SOURCE_DIR}/pyproject.toml
     OUTPUT_VARIABLE missing_packages)
