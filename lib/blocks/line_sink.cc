@@ -60,17 +60,24 @@ private:
 
     void handle(const pmt::pmt_t& pdu)
     {
-        try {
-            add(pdu);
-        } catch (const std::invalid_argument& error) {
-            d_logger->warn("ignored a message: {}", error.what());
-        }
+        warn_on_error([&] { add(pdu); });
         const bool caught_up = empty_p(d_port);
         if (!d_batch.empty() && (caught_up || d_batch.size() == max_batch))
-            write(d_format(std::exchange(d_batch, {})));
+            warn_on_error([&] { write(d_format(std::exchange(d_batch, {}))); });
         // A recording gives thousands of bursts a second. Waking for each costs more than its line.
         if (caught_up && !d_live && empty_p(d_port))
             std::this_thread::sleep_for(std::chrono::milliseconds(4));
+    }
+
+    /// An exception would end this thread, and leave the source waiting for it.
+    template <class Step>
+    void warn_on_error(Step step)
+    {
+        try {
+            step();
+        } catch (const std::exception& error) {
+            d_logger->warn("ignored a message: {}", error.what());
+        }
     }
 
     void add(const pmt::pmt_t& pdu)

@@ -9,6 +9,7 @@ from typing import Any
 from gnuradio import gr, sparseais
 
 from ..errors import InputError
+from ..recordings.recording import DEFAULT_CENTER_HZ
 from .outputs import Outputs
 from .signals import on_stop_signals
 from .source import Replay, Source
@@ -73,7 +74,7 @@ class Chain:
         count = len(source.outputs)
         try:
             if source.audio:
-                receiver = sparseais.audio_receiver(source.sample_rate, count)
+                receiver = sparseais.audio_receiver(source.sample_rate, _audio_channels(source))
             else:
                 receiver = sparseais.receiver(source.sample_rate, source.center_freq, count)
         except ValueError as error:
@@ -148,3 +149,12 @@ class Chain:
         self.outputs.stop_waiting()
         self._top.stop()
         waiter.join()
+
+
+def _audio_channels(source: Source) -> str:
+    """AIS 1 is on the left, as rtl_ais writes it."""
+    if len(source.outputs) > 2:
+        raise InputError(f"audio has one or two sides, not {len(source.outputs)}")
+    if len(source.outputs) == 2:
+        return "AB"
+    return "B" if source.center_freq > DEFAULT_CENTER_HZ else "A"

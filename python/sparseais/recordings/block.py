@@ -13,7 +13,7 @@ from .recording import DEFAULT_CENTER_HZ, Hints
 class recording_source(gr.hier_block2):
     """Plays any recording that `sparseais decode` reads, with an output per channel.
 
-    A `sample_rate` or `center_freq` of 0 and an empty `format` are taken from the file or its name.
+    A parameter left at its default is taken from the file or its name.
     """
 
     def __init__(
@@ -22,9 +22,10 @@ class recording_source(gr.hier_block2):
         sample_rate: float = 0,
         center_freq: float = 0,
         format: str = "",
+        channels: int = 0,
         audio: bool = False,
     ) -> None:
-        hints = Hints(sample_rate or None, center_freq or None, format or None, audio=audio)
+        hints = Hints(sample_rate or None, center_freq or None, format or None, channels or None, audio)
         recording, *others = open_recordings(path, hints)
         if others:
             raise InputError(f"{path} holds {len(others) + 1} recordings; unpack it and name one")

@@ -17,6 +17,9 @@ FORMATS_BY_SUFFIX = {
     **dict.fromkeys((".cf32", ".fc32", ".cfile", ".complex"), "cf32"),
 }
 
+# Less than this is a rate, a bandwidth or a length in metres.
+_LOWEST_CENTER_HZ = 88e6
+
 _GQRX = re.compile(r"gqrx_(?P<time>\d{8}_\d{6})_(?P<center>\d+)_(?P<rate>\d+)_fc")
 _UTC_TIME = re.compile(r"(?<!\d)(\d{8}_\d{6})Z")
 _QUANTITY = re.compile(r"(?<![a-z\d])(?<!\d[.,])(\d+(?:[.,]\d+)?)([kmg]?)(hz|sps|)(?![a-z\d])")
@@ -33,9 +36,8 @@ class Name:
     def sample_rate(self) -> float | None:
         return self._only(self.sample_rates, "sample rate", "--rate")
 
-    def center_freq(self, sample_rate: float) -> float | None:
-        # People also write the rate in hertz.
-        return self._only(self.center_freqs - {sample_rate}, "centre frequency", "--freq")
+    def center_freq(self) -> float | None:
+        return self._only(self.center_freqs, "centre frequency", "--freq")
 
     def _only(self, values: frozenset[float], what: str, option: str) -> float | None:
         if len(values) > 1:
@@ -55,7 +57,7 @@ def read_name(path: str) -> Name:
         # To rtl_433, a bare "k" is a rate and a bare "M" a frequency.
         if unit == "sps" or (prefix, unit) == ("k", ""):
             rates.add(value)
-        elif unit == "hz" or prefix == "m":
+        elif (unit == "hz" or prefix == "m") and value >= _LOWEST_CENTER_HZ:
             centers.add(value)
     time = _UTC_TIME.search(name)
     unix_time = _unix_time(time[1]) if time else None

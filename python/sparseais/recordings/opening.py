@@ -18,7 +18,13 @@ _CODEC_SUFFIXES = (".flac", ".mp3", ".ogg", ".m4a", ".w64")
 def open_recordings(path: str | os.PathLike[str], hints: Hints | None = None) -> list[Recording]:
     """The recordings at `path`, or on standard input for "-". Only an archive holds several."""
     hints = hints or Hints()
-    return [_as_asked(recording, hints) for recording in _open(os.fspath(path), hints)]
+    recordings = [_as_asked(recording, hints) for recording in _open(os.fspath(path), hints)]
+    for recording in recordings:
+        if hints.channels not in (None, recording.channels):
+            raise InputError(
+                f"{recording.name} has {recording.channels} channels, not {hints.channels}"
+            )
+    return recordings
 
 
 def _open(path: str, hints: Hints) -> list[Recording]:

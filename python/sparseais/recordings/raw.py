@@ -22,4 +22,4 @@ def open_raw(path: str, hints: Hints) -> Recording:
     seekable = path != "-" and os.path.isfile(path)
     samples = os.path.getsize(path) // frame_bytes(format, channels) if seekable else None
     dataset = Dataset(path, format, channels, (Capture(0, samples, name.unix_time),))
-    return Recording(title, (dataset,), rate, hints.center_freq or name.center_freq(rate))
+    return Recording(title, (dataset,), rate, hints.center_freq or name.center_freq())

@@ -45,7 +45,7 @@ def read_metadata(title: str, metadata: Any, data: Extent, hints: Hints) -> Reco
     rate = hints.sample_rate or field(header, "core:sample_rate", float)
     if not rate:
         raise InputError("core:sample_rate is missing; pass --rate HZ")
-    channels = hints.channels or field(header, "core:num_channels", int) or 1
+    channels = field(header, "core:num_channels", int) or 1
     if channels > MAX_ANTENNAS:
         raise InputError(f"{channels} channels are more than the {MAX_ANTENNAS} allowed")
 

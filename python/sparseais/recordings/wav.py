@@ -60,7 +60,7 @@ def open_wav(path: str, file: io.FileIO, hints: Hints) -> Recording:
         start = file.tell()
         samples = _data_bytes(file, declared) // frame_bytes(format, channels)
         capture = Capture(start, samples, name.unix_time)
-    center = hints.center_freq or _auxi_center(chunks.get(b"auxi", b"")) or name.center_freq(rate)
+    center = hints.center_freq or _auxi_center(chunks.get(b"auxi", b"")) or name.center_freq()
     return Recording(title, (Dataset(path, format, channels, (capture,)),), rate, center)
 
 

@@ -1,0 +1,45 @@
+id: sparseais_nmea_sink
+label: NMEA Sink
+category: '[Sparse AIS]'
+flags: [python]
+
+parameters:
+- id: destination
+  label: Destination
+  dtype: string
+  default: '-'
+- id: tag
+  label: Tag block name
+  dtype: string
+  default: ''
+  hide: part
+- id: live
+  label: Live
+  dtype: bool
+  default: 'False'
+  hide: part
+
+inputs:
+- domain: message
+  id: bursts
+
+asserts:
+- ${ len(destination) > 0 }
+- ${ len(tag) <= 15 }
+
+templates:
+  imports: from gnuradio import sparseais
+  make: sparseais.nmea_sink(destination=${destination}, tag=${tag}, live=${live})
+
+documentation: |-
+  Writes each decoded burst as AIVDM sentences, as chart plotters and gpsd read them. The sentences of one message stay together, and repeats are never dropped. Bursts that failed the CRC are skipped. Use one sink per destination.
+
+  Destination:
+    - is standard output.
+    A file name appends to that file.
+    udp://HOST:PORT sends a datagram per line.
+    tcp://PORT serves this machine, and tcp://0.0.0.0:PORT the network.
+  Tag block name: if set, a tag block with this station name and the time goes ahead of each sentence.
+  Live: set it behind a radio. When a file or pipe stalls, messages are then dropped rather than piled up, and a burst without a time gets the computer's.
+
+file_format: 1

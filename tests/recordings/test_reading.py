@@ -1,0 +1,285 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Each format gives back the samples that were saved in it."""
+
+import json
+import os
+import struct
+import tarfile
+import threading
+
+import numpy as np
+import pytest
+import sigmf
+import soundfile
+from gnuradio import sparseais
+from gnuradio.sparseais.errors import InputError
+from gnuradio.sparseais.recordings import Hints, open_recordings
+from hypothesis import given
+from hypothesis import strategies as st
+from support.recordings import chunk, pack, play, wav, write_sigmf
+
+WIDE = ("f64", "f32", "i32", "i16", "u32", "u16")
+DATATYPES = ["ci8", "cu8", *(f"c{kind}_{order}" for kind in WIDE for order in ("le", "be"))]
+NOON = 1751284800
+
+
+def noise(channels=1, length=1001):
+    parts = np.random.default_rng(1).uniform(-0.9, 0.9, (channels, length, 2))
+    return parts[..., 0] + 1j * parts[..., 1]
+
+
+def tagged(tags, key):
+    return [(t.offset, sum(t.value) if key == "rx_time" else t.value) for t in tags if t.key == key]
+
+
+@pytest.mark.parametrize("channels", [1, 3])
+@pytest.mark.parametrize("datatype", DATATYPES)
+def test_every_sigmf_datatype(tmp_path, datatype, channels):
+    sent = noise(channels)
+    path = write_sigmf(tmp_path / "a", pack(sent, datatype), datatype, num_channels=channels)
+    step = 2 ** -7 if "8" in datatype else 2 ** -15 if "16" in datatype else 1e-6
+    np.testing.assert_allclose(play(path)[1], sent, atol=step)
+
+
+def test_an_archive_written_by_the_sigmf_package(tmp_path):
+    sent = noise()
+    recording = sigmf.fromfile(write_sigmf(tmp_path / "a", pack(sent, "cf32_le"), rate=250_000))
+    source, samples, _ = play(recording.archive(str(tmp_path / "b")))
+    assert (source.sample_rate, source.center_freq) == (250e3, 162e6)
+    np.testing.assert_allclose(samples, sent, atol=1e-6)
+
+
+def test_an_archive_gives_all_its_recordings_even_if_cut_off(tmp_path):
+    with tarfile.open(tmp_path / "both.sigmf", "w") as tar:
+        for name in "ab":
+            write_sigmf(tmp_path / name, pack(noise(length=20_000), "cf32_le"))
+            for suffix in ("meta", "data"):
+                tar.add(tmp_path / f"{name}.sigmf-{suffix}", f"./x/{name}.sigmf-{suffix}")
+    os.truncate(tmp_path / "both.sigmf", 250_000)
+    whole, cut = (r.datasets[0].samples for r in open_recordings(tmp_path / "both.sigmf"))
+    assert whole == 20_000
+    assert 9_000 < cut < 11_000
+
+
+@pytest.mark.parametrize("archived", [False, True])
+def test_a_collection_is_an_array(tmp_path, archived):
+    sent = noise(3)
+    for k, samples in enumerate(sent):
+        write_sigmf(tmp_path / f"antenna{k}", pack(samples, "cf32_le"))
+    names = [f"antenna{k}.sigmf-meta" for k in (2, 0, 1)]
+    sigmf.SigMFCollection(names, base_path=tmp_path).tofile(tmp_path / "array")
+    path = tmp_path / "array.sigmf-collection"
+    if archived:
+        members = list(tmp_path.iterdir())
+        with tarfile.open(path := tmp_path / "array.sigmf", "w") as tar:
+            for member in members:
+                tar.add(member, member.name)
+    np.testing.assert_allclose(play(path)[1], sent[[2, 0, 1]], atol=1e-6)
+
+
+def test_headers_and_trailers_of_a_foreign_dataset_are_skipped(tmp_path):
+    (sent,) = noise()
+    data = b"abc" + pack(sent[:400], "cf32_le") + b"defgh" + pack(sent[400:], "cf32_le") + bytes(16)
+    (tmp_path / "foreign.bin").write_bytes(data)
+    captures = [{"sample_start": 70, "header_bytes": 3}, {"sample_start": 470, "header_bytes": 5}]
+    core = {"dataset": "foreign.bin", "trailing_bytes": 16, "offset": 70}
+    path = write_sigmf(tmp_path / "a", b"", captures=captures, **core)
+    np.testing.assert_allclose(play(path)[1][0], sent, atol=1e-6)
+
+
+def test_captures_become_tags(tmp_path):
+    captures = [
+        {"sample_start": 0, "frequency": 100e6, "datetime": "2025-06-30T12:00:00.250000000Z"},
+        {"sample_start": 500, "frequency": 162.01e6, "datetime": "2025-06-30T12:01:00Z"},
+    ]
+    path = write_sigmf(tmp_path / "a", pack(noise(), "cf32_le"), captures=captures)
+    source, _, tags = play(path)
+    assert source.center_freq == 162.01e6
+    assert tagged(tags, "rx_freq") == [(0, 100e6), (500, 162.01e6)]
+    assert tagged(tags, "rx_time") == [(0, NOON + 0.25), (500, NOON + 60)]
+
+
+def test_lost_samples_are_timed_by_their_count_not_by_a_rounded_date(tmp_path):
+    date = "2025-06-30T12:00:00Z"
+    captures = [
+        {"sample_start": 0, "global_index": 1000, "datetime": date},
+        {"sample_start": 500, "global_index": 49_000, "datetime": date},
+    ]
+    path = write_sigmf(tmp_path / "a", pack(noise(), "cf32_le"), captures=captures)
+    assert tagged(play(path)[2], "rx_time") == [(0, NOON), (500, NOON + 0.5)]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_metadata_saved_on_windows(tmp_path, encoding):
+    path = write_sigmf(tmp_path / "a", bytes(80))
+    clean = open_recordings(path)
+    path.write_text(path.read_text(), encoding=encoding, newline="\r\n")
+    assert open_recordings(path) == clean
+
+
+@pytest.mark.parametrize("name", ["a", "a.sigmf-data"])
+def test_a_pair_opens_by_its_stem_or_its_data(tmp_path, name):
+    path = write_sigmf(tmp_path / "a", bytes(80))
+    assert open_recordings(tmp_path / name) == open_recordings(path)
+
+
+@pytest.mark.parametrize(
+    ("core", "cause"),
+    [
+        ({"rate": None}, "--rate"),
+        ({"rate": "96000"}, "core:sample_rate must be a number"),
+        ({"datatype": "cf16_le"}, "unknown sample format"),
+        ({"datatype": "ri16_le"}, "--audio"),
+        ({"num_channels": 17}, "16"),
+        ({"dataset": "gone.bin"}, "gone.bin"),
+        ({"captures": [{"sample_start": 5}, {"sample_start": 1}]}, "order"),
+        ({"captures": [{"datetime": "30/06/2025"}]}, "core:datetime"),
+    ],
+)
+def test_wrong_metadata_is_named(tmp_path, core, cause):
+    with pytest.raises(InputError, match=cause):
+        open_recordings(write_sigmf(tmp_path / "a", bytes(80), **core))
+
+
+JSON_VALUES = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=5), st.lists
+)
+CORE_KEYS = "datatype sample_rate num_channels offset trailing_bytes dataset sample_start"
+CORE_KEYS += " header_bytes global_index frequency datetime"
+
+
+@given(st.dictionaries(st.sampled_from(CORE_KEYS.split()), JSON_VALUES, max_size=2))
+def test_any_metadata_plays_or_is_refused(tmp_path_factory, changes):
+    path = write_sigmf(tmp_path_factory.mktemp("any") / "a", bytes(800))
+    metadata = json.loads(path.read_text())
+    entries = {f"core:{key}": value for key, value in changes.items()}
+    metadata["global"] |= entries
+    metadata["captures"].append({"core:sample_start": 10} | entries)
+    path.write_text(json.dumps(metadata))
+    try:
+        assert play(path)[1].size <= 100
+    except ValueError as error:
+        assert "\n" not in str(error)
+
+
+@pytest.mark.parametrize("container", ["WAV", "WAVEX", "RF64"])
+@pytest.mark.parametrize("subtype", ["PCM_U8", "PCM_16", "PCM_24", "PCM_32", "FLOAT", "DOUBLE"])
+def test_wav_written_by_libsndfile(tmp_path, container, subtype):
+    (sent,) = noise()
+    path = tmp_path / "a.wav"
+    soundfile.write(path, np.c_[sent.real, sent.imag], 192_000, subtype, format=container)
+    source, (samples,), _ = play(path)
+    assert source.sample_rate == 192_000
+    np.testing.assert_allclose(samples, sent, atol=0.02 if subtype == "PCM_U8" else 1e-4)
+
+
+@pytest.mark.parametrize("size", [0, 400, 0xFFFFFFFF, 10**6])
+def test_a_wrong_wav_size_loses_nothing(tmp_path, size):
+    (tmp_path / "a.wav").write_bytes(wav(pack(noise(), "ci16_le"), size=size))
+    np.testing.assert_allclose(play(tmp_path / "a.wav")[1], noise(), atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    "auxi",
+    [
+        bytes(32) + struct.pack("<I", 162_025_000) + bytes(128),
+        '<?xml?><Definition RadioCenterFreq="162025000"/>'.encode("utf-16"),
+    ],
+)
+def test_chunks_around_the_samples(tmp_path, auxi):
+    before = chunk(b"JUNK", b"odd") + chunk(b"auxi", auxi)
+    content = wav(pack(noise(), "ci16_le"), before=before, after=chunk(b"LIST", bytes(40)))
+    (tmp_path / "a.wav").write_bytes(content)
+    source, samples, _ = play(tmp_path / "a.wav")
+    assert source.center_freq == 162.025e6
+    np.testing.assert_allclose(samples, noise(), atol=1e-4)
+
+
+def test_stereo_is_two_sides_only_if_called_audio(tmp_path):
+    (sent,) = noise()
+    (tmp_path / "a.wav").write_bytes(wav(pack(sent, "ci16_le")))
+    sides = play(tmp_path / "a.wav", audio=True)[1]
+    np.testing.assert_allclose(sides, [sent.real, sent.imag], atol=1e-4)
+
+
+@given(st.integers(0, 60), st.binary(max_size=4))
+def test_any_wav_header_plays_or_is_refused(tmp_path_factory, at, junk):
+    content = wav(bytes(400))
+    path = tmp_path_factory.mktemp("any") / "a.wav"
+    path.write_bytes(content[:at] + junk + content[at + len(junk) :] * bool(junk))
+    try:
+        assert play(path)[1].size <= 220
+    except ValueError as error:
+        assert "\n" not in str(error)
+
+
+@pytest.mark.parametrize(
+    ("name", "rate", "center", "format", "time"),
+    [
+        ("gqrx_20250630_120000_162010000_1800000_fc.raw", 1.8e6, 162.01e6, "cf32", NOON),
+        ("g001_162M_1536k.cu8", 1536e3, 162e6, "cu8", None),
+        ("ais_250k_161.975M.complex16s", 250e3, 161.975e6, "cs8", None),
+        ("harbour 162.025MHz 2.4Msps (1).CS16", 2.4e6, 162.025e6, "cs16", None),
+        ("ais_162,025M_288k.cfile", 288e3, 162.025e6, "cf32", None),
+        ("ais_288k.cu8", 288e3, None, "cu8", None),
+        ("baseband_162000000Hz_12-00-00_30-06-2025.wav", 96e3, 162e6, "ci16_le", None),
+        ("SDRSharp_20250630_120000Z_162025000Hz_IQ.wav", 96e3, 162.025e6, "ci16_le", NOON),
+        ("SDRSharp_20250630_120000Z_161975kHz_IQ.wav", 96e3, 161.975e6, "ci16_le", NOON),
+        ("HDSDR_20250630_120000Z_162010kHz_RF.wav", 96e3, 162.01e6, "ci16_le", NOON),
+        ("SDRconnect_IQ_20250630_120000_162000000HZ.wav", 96e3, 162e6, "ci16_le", None),
+        ("ais_96kHz.wav", 96e3, None, "ci16_le", None),
+        ("mast_12m.wav", 96e3, None, "ci16_le", None),
+        ("2m_dipole_162M.wav", 96e3, 162e6, "ci16_le", None),
+    ],
+)
+def test_names(tmp_path, name, rate, center, format, time):
+    (tmp_path / name).write_bytes(wav(bytes(80)) if name.endswith("wav") else bytes(80))
+    (recording,) = open_recordings(tmp_path / name)
+    (dataset,) = recording.datasets
+    assert (recording.sample_rate, recording.center_freq) == (rate, center)
+    assert (dataset.format, dataset.captures[0].unix_time) == (format, time)
+
+
+@pytest.mark.parametrize(
+    ("name", "option", "hints"),
+    [
+        ("a.cu8", "--rate", Hints(sample_rate=96e3)),
+        ("a_288k.bin", "--format", Hints(format="cu8")),
+        ("a_162M_2.4M.cu8", "--rate", Hints(sample_rate=2.4e6)),
+        ("a_288k_96k.cu8", "--rate", Hints(sample_rate=96e3)),
+        ("a_161.975M_162.025M_288k.cu8", "--freq", Hints(center_freq=162e6)),
+        ("headerless.wav", "--format", Hints(96e3, format="cs16")),
+    ],
+)
+def test_an_ambiguous_file_says_what_to_pass(tmp_path, name, option, hints):
+    (tmp_path / name).write_bytes(bytes(80))
+    with pytest.raises(InputError, match=option):
+        open_recordings(tmp_path / name)
+    assert len(open_recordings(tmp_path / name, hints)) == 1
+
+
+@pytest.mark.parametrize(("format", "channels"), [("cf32_le", 1), ("ci16_le", 1), ("cf32_le", 2)])
+def test_a_pipe_may_cut_samples_anywhere(tmp_path, format, channels):
+    sent = noise(channels, 200)
+    data = pack(sent, format) + b"\0"
+    os.mkfifo(tmp_path / "pipe")
+
+    def trickle():
+        with open(tmp_path / "pipe", "wb", buffering=0) as pipe:
+            for start in range(0, len(data), 13):
+                pipe.write(data[start : start + 13])
+                threading.Event().wait(1e-4)
+
+    threading.Thread(target=trickle, daemon=True).start()
+    samples = play(tmp_path / "pipe", sample_rate=96e3, format=format, channels=channels)[1]
+    np.testing.assert_allclose(samples, sent, atol=1e-4)
+
+
+def test_conversion_checks_its_output():
+    raw = np.array([0, 255, 128, 127, 9], np.uint8)
+    out = np.zeros(2, np.complex64)
+    assert sparseais.SampleFormat("cu8").convert(raw, out) == 2
+    np.testing.assert_array_equal(out * 128, [-127.5 + 127.5j, 0.5 - 0.5j])
+    for wrong in (out[:1], np.zeros(4, np.complex64)[::2], np.zeros(2, complex)):
+        with pytest.raises(ValueError, match="complex64"):
+            sparseais.SampleFormat("cu8").convert(raw, wrong)
