@@ -3,6 +3,7 @@
 
 #include <boost/endian/conversion.hpp>
 
+#include <cstring>
 #include <map>
 #include <stdexcept>
 
@@ -13,38 +14,72 @@
 
 HWY_BEFORE_NAMESPACE();
 namespace gr::sparseais::io::HWY_NAMESPACE {
-namespace hn = hwy::HWY_NAMESPACE;
 
-template <class Integer>
-std::size_t widen(const std::uint8_t* bytes, std::size_t count, float zero, float scale, float* out)
+using boost::endian::order;
+
+// Plain loops, which the compiler vectorises once for each instruction set.
+template <class Value, order Order>
+void load(const std::uint8_t* HWY_RESTRICT bytes, std::size_t count, float zero, float scale,
+          float* HWY_RESTRICT out)
 {
-    const hn::ScalableTag<float> floats;
-    const hn::RebindToSigned<decltype(floats)> wide;
-    const hn::Rebind<Integer, decltype(floats)> narrow;
-    const auto* in = reinterpret_cast<const Integer*>(bytes);
-    const std::size_t lanes = hn::Lanes(floats);
-    std::size_t k = 0;
-    for (; k + lanes <= count; k += lanes) {
-        const auto value = hn::ConvertTo(floats, hn::PromoteTo(wide, hn::LoadU(narrow, in + k)));
-        hn::StoreU(hn::Mul(hn::Sub(value, hn::Set(floats, zero)), hn::Set(floats, scale)), floats,
-                   out + k);
+    using Word = hwy::UnsignedFromSize<sizeof(Value)>;
+    for (std::size_t k = 0; k < count; ++k, bytes += sizeof(Value)) {
+        Word word;
+        std::memcpy(&word, bytes, sizeof word);
+        word = boost::endian::conditional_reverse<Order, order::native>(word);
+        Value value;
+        std::memcpy(&value, &word, sizeof value);
+        out[k] = (static_cast<float>(value) - zero) * scale;
     }
-    return k;
 }
 
-/// Converts whole vectors of the formats that radios give. Returns how many values it did.
-std::size_t convert_vectors(const SampleFormat& format, const std::uint8_t* bytes,
-                            std::size_t count, float zero, float scale, float* out)
+/// Always little-endian. The compiler cannot vectorise this one.
+void load_24_bits(const std::uint8_t* HWY_RESTRICT bytes, std::size_t count, float, float scale,
+                  float* HWY_RESTRICT out)
+{
+    std::size_t k = 0;
+#if HWY_TARGET != HWY_SCALAR && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+    namespace hn = hwy::HWY_NAMESPACE;
+    const hn::FixedTag<float, 4> floats;
+    const hn::RebindToSigned<decltype(floats)> words;
+    const hn::Repartition<std::uint8_t, decltype(floats)> octets;
+    constexpr std::uint8_t spread[] = {0, 0, 1, 2, 0, 3, 4, 5, 0, 6, 7, 8, 0, 9, 10, 11};
+    // A load takes the bytes of over five values.
+    for (; k + 6 <= count; k += 4) {
+        const auto high =
+            hn::TableLookupBytes(hn::LoadU(octets, bytes + 3 * k), hn::LoadU(octets, spread));
+        const auto values = hn::ConvertTo(floats, hn::ShiftRight<8>(hn::BitCast(words, high)));
+        hn::StoreU(hn::Mul(values, hn::Set(floats, scale)), floats, out + k);
+    }
+#endif
+    for (; k < count; ++k)
+        out[k] = boost::endian::load_little_s24(bytes + 3 * k) * scale;
+}
+
+template <order Order>
+auto loader(const SampleFormat& format)
 {
     const bool is_signed = format.kind == SampleFormat::Kind::signed_integer;
-    const bool native =
-        format.big_endian == (boost::endian::order::native == boost::endian::order::big);
-    if (format.value_bytes == 1)
-        return is_signed ? widen<std::int8_t>(bytes, count, zero, scale, out)
-                         : widen<std::uint8_t>(bytes, count, zero, scale, out);
-    if (format.value_bytes == 2 && is_signed && native)
-        return widen<std::int16_t>(bytes, count, zero, scale, out);
-    return 0;
+    if (format.kind == SampleFormat::Kind::floating)
+        return format.value_bytes == 4 ? load<float, Order> : load<double, Order>;
+    switch (format.value_bytes) {
+    case 1:
+        return is_signed ? load<std::int8_t, order::big> : load<std::uint8_t, order::big>;
+    case 2:
+        return is_signed ? load<std::int16_t, Order> : load<std::uint16_t, Order>;
+    case 3:
+        return load_24_bits;
+    default:
+        return is_signed ? load<std::int32_t, Order> : load<std::uint32_t, Order>;
+    }
+}
+
+void convert_values(const SampleFormat& format, const std::uint8_t* bytes, std::size_t count,
+                    float zero, float scale, float* out)
+{
+    const auto load =
+        format.big_endian ? loader<order::big>(format) : loader<order::little>(format);
+    load(bytes, count, zero, scale, out);
 }
 
 } // namespace gr::sparseais::io::HWY_NAMESPACE
@@ -53,38 +88,11 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace gr::sparseais::io {
 
-HWY_EXPORT(convert_vectors);
+HWY_EXPORT(convert_values);
 
 namespace {
 
 using boost::endian::order;
-
-template <class Value, int Bytes, order Order>
-void load(const std::uint8_t* __restrict bytes, std::size_t count, float zero, float scale,
-          float* __restrict out)
-{
-    for (std::size_t k = 0; k < count; ++k)
-        out[k] =
-            (boost::endian::endian_load<Value, Bytes, Order>(bytes + Bytes * k) - zero) * scale;
-}
-
-template <order Order>
-auto loader(const SampleFormat& format)
-{
-    const bool is_signed = format.kind == SampleFormat::Kind::signed_integer;
-    if (format.kind == SampleFormat::Kind::floating)
-        return format.value_bytes == 4 ? load<float, 4, Order> : load<double, 8, Order>;
-    switch (format.value_bytes) {
-    case 1:
-        return is_signed ? load<std::int8_t, 1, Order> : load<std::uint8_t, 1, Order>;
-    case 2:
-        return is_signed ? load<std::int16_t, 2, Order> : load<std::uint16_t, 2, Order>;
-    case 3:
-        return load<std::int32_t, 3, Order>;
-    default:
-        return is_signed ? load<std::int32_t, 4, Order> : load<std::uint32_t, 4, Order>;
-    }
-}
 
 std::map<std::string, SampleFormat> formats_by_name()
 {
@@ -101,7 +109,8 @@ std::map<std::string, SampleFormat> formats_by_name()
         for (const bool complex : {true, false}) {
             const std::string name = (complex ? "c" : "r") + value;
             formats[name + "_le"] = {complex, layout.first, layout.second, false};
-            formats[name + "_be"] = {complex, layout.first, layout.second, true};
+            if (layout.second != 3)
+                formats[name + "_be"] = {complex, layout.first, layout.second, true};
             if (layout.second == 1)
                 formats[name] = formats[name + "_le"];
         }
@@ -134,12 +143,8 @@ void SampleFormat::convert(const std::uint8_t* bytes, std::size_t samples, float
 {
     const float half_range = kind == Kind::floating ? 1 : 1ull << (8 * value_bytes - 1);
     const float zero = kind == Kind::unsigned_integer ? half_range - 0.5f : 0;
-    const float scale = 1 / half_range;
-    const std::size_t count = samples * values_per_sample();
-    const std::size_t done =
-        HWY_DYNAMIC_DISPATCH(convert_vectors)(*this, bytes, count, zero, scale, out);
-    const auto load_rest = big_endian ? loader<order::big>(*this) : loader<order::little>(*this);
-    load_rest(bytes + done * value_bytes, count - done, zero, scale, out + done);
+    const auto convert = HWY_DYNAMIC_DISPATCH(convert_values);
+    convert(*this, bytes, samples * values_per_sample(), zero, 1 / half_range, out);
 }
 
 } // namespace gr::sparseais::io

@@ -45,7 +45,9 @@ class Station:
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Station":
         try:
-            top = tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
+            content = Path(path).read_bytes()
+            # As for SigMF metadata: UTF-8 or UTF-16, with or without a byte order mark.
+            top = tomllib.loads(content.decode(json.detect_encoding(content)))
             check_keys(top, ("latitude", "longitude", "name", "array", *COMMAND_TABLES))
             array = _pop_table(top, "array")
             check_keys(array, ("positions", "facing"), "array")

@@ -37,7 +37,7 @@ def tagged(tags, key):
 def test_every_sigmf_datatype(tmp_path, datatype, channels):
     sent = noise(channels)
     path = write_sigmf(tmp_path / "a", pack(sent, datatype), datatype, num_channels=channels)
-    step = 2 ** -7 if "8" in datatype else 2 ** -15 if "16" in datatype else 1e-6
+    step = 2**-7 if "8" in datatype else 2**-15 if "16" in datatype else 1e-6
     np.testing.assert_allclose(play(path)[1], sent, atol=step)
 
 

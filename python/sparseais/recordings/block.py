@@ -25,7 +25,9 @@ class recording_source(gr.hier_block2):
         channels: int = 0,
         audio: bool = False,
     ) -> None:
-        hints = Hints(sample_rate or None, center_freq or None, format or None, channels or None, audio)
+        hints = Hints(
+            sample_rate or None, center_freq or None, format or None, channels or None, audio
+        )
         recording, *others = open_recordings(path, hints)
         if others:
             raise InputError(f"{path} holds {len(others) + 1} recordings; unpack it and name one")
