@@ -2,7 +2,7 @@
 #include <gnuradio/sparseais/line_sink.h>
 
 #include "ais/nmea.h"
-#include "blocks/burst_pdu.h"
+#include "blocks/dict_values.h"
 #include "io/outlet.h"
 
 #include <gnuradio/io_signature.h>
@@ -82,12 +82,20 @@ private:
 
     void add(const pmt::pmt_t& pdu)
     {
-        const ais::Burst burst = from_pdu(pdu, false);
-        if (!burst.crc_ok())
+        const auto values = dict_values(pmt::car(pdu), d_keys);
+        const auto &payload = values[0], &channel = values[1], &unix_time = values[2];
+        if (!payload || !pmt::length(payload))
             return;
-        const double time = d_stamps_now && !burst.unix_time ? std::time(nullptr) : burst.unix_time;
+        if (pmt::length(payload) > ais::max_payload_bytes)
+            throw std::invalid_argument("a burst's payload is longer than five slots can carry");
+        const std::string letter = channel ? pmt::symbol_to_string(channel) : "A";
+        if (letter != "A" && letter != "B")
+            throw std::invalid_argument("a burst's channel is A or B");
+        double time = d_tagged && unix_time ? pmt::to_double(unix_time) : 0;
+        if (d_tagged && d_stamps_now && !time)
+            time = std::time(nullptr);
         d_batch.push_back(
-            {pmt::car(pdu), d_writer.sentences(burst.payload, burst.channel, d_tagged ? time : 0)});
+            {pmt::car(pdu), d_writer.sentences(pmt::u8vector_elements(payload), letter[0], time)});
         ++d_messages;
     }
 
@@ -104,6 +112,8 @@ private:
     }
 
     const pmt::pmt_t d_port = pmt::mp("bursts");
+    const std::vector<pmt::pmt_t> d_keys{pmt::mp("payload"), pmt::mp("channel"),
+                                         pmt::mp("unix_time")};
     ais::NmeaWriter d_writer;
     const std::unique_ptr<io::Outlet> d_outlet;
     const bool d_tagged;

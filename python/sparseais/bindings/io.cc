@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "binder.h"
 
+#include "blocks/dict_values.h"
 #include "blocks/flow_control.h"
 #include "io/sample_format.h"
 
@@ -51,8 +52,8 @@ line_sink::formatter by_rows(const std::vector<std::string>& names,
         Rows rows(batch.size());
         for (std::size_t k = 0; k < batch.size(); ++k) {
             rows[k].append(py::cast(batch[k].nmea));
-            for (const auto& key : keys)
-                rows[k].append(plain_value(pmt::dict_ref(batch[k].meta, key, pmt::PMT_NIL)));
+            for (const auto& value : dict_values(batch[k].meta, keys))
+                rows[k].append(value ? plain_value(value) : py::none());
         }
         return format(std::move(rows));
     };
