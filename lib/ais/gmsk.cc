@@ -1,44 +1,103 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "ais/gmsk.h"
 
-#include "ais/burst.h"
+#include "ais/simd_targets.h"
 
 #include <cmath>
 
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "ais/gmsk.cc"
+#include <hwy/foreach_target.h>
+
+#include "ais/gmsk-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace gr::sparseais::ais::HWY_NAMESPACE {
+
+void synthesise(const SymbolTrain& train, int bits, const SampledPulse& pulse, float h, Output out)
+{
+    for (int bit = 0; bit < bits; bit += lanes) {
+        const Neighbourhood around(train, bit);
+        Bits made;
+        for (int k = 0; k < samples_per_bit; ++k)
+            made.sample[k] = phasor(around.phase(pulse, k) * (h / 2));
+        store_bits(made, out + bit * samples_per_bit);
+    }
+}
+
+} // namespace gr::sparseais::ais::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
 namespace gr::sparseais::ais {
+namespace {
+
+/// A ramp that starts at 0, after a Gaussian filter; and its derivatives.
+struct BlurredRamp {
+    double value, by_time, by_blur;
+};
+
+BlurredRamp blurred_ramp(double t, double blur)
+{
+    constexpr int steps = 256, reach = 6;
+    struct Normal {
+        float share, density;
+    };
+    static const auto table = [] {
+        std::vector<Normal> rows;
+        for (int k = -reach * steps; k <= reach * steps + 1; ++k) {
+            const double z = 1.0 * k / steps;
+            rows.push_back({static_cast<float>(0.5 * std::erfc(-z / std::sqrt(2.0))),
+                            static_cast<float>(std::exp(-0.5 * z * z) / std::sqrt(2 * pi))});
+        }
+        return rows;
+    }();
+    const double z = t / blur;
+    if (!(std::abs(z) < reach))
+        return t > 0 ? BlurredRamp{t, 1, 0} : BlurredRamp{0, 0, 0};
+    const double place = (z + reach) * steps, part = place - static_cast<int>(place);
+    const Normal* row = &table[static_cast<int>(place)];
+    const double share = row[0].share + part * (row[1].share - row[0].share);
+    const double density = row[0].density + part * (row[1].density - row[0].density);
+    return {t * share + blur * density, share, density};
+}
+
+} // namespace
 
 double phase_pulse(double t, double bt)
 {
-    const double sigma = std::sqrt(std::log(2.0)) / (2 * pi * bt);
-    const auto blurred_ramp = [sigma](double x) {
-        const double z = x / sigma;
-        return 0.5 * x * std::erfc(-z / std::sqrt(2.0)) +
-               sigma * std::exp(-0.5 * z * z) / std::sqrt(2 * pi);
-    };
-    return blurred_ramp(t) - blurred_ramp(t - 1);
+    return blurred_ramp(t, blur_of(bt)).value - blurred_ramp(t - 1, blur_of(bt)).value;
 }
+
+SampledPulse::SampledPulse(float bt, float delay_bits)
+{
+    const double blur = blur_of(bt);
+    for (int k = 0; k < samples_per_bit; ++k) {
+        const double t = 1.0 * k / samples_per_bit - delay_bits + reach;
+        BlurredRamp rise = blurred_ramp(t, blur);
+        for (int j = 0; j < ages; ++j) {
+            const BlurredRamp fall = blurred_ramp(t - j - 1, blur);
+            value[k][j] = rise.value - fall.value;
+            by_time[k][j] = rise.by_time - fall.by_time;
+            by_blur[k][j] = rise.by_blur - fall.by_blur;
+            rise = fall;
+        }
+    }
+}
+
+HWY_EXPORT(synthesise);
 
 Samples modulate(const Symbols& symbols, float h, float bt, float delay_bits)
 {
-    constexpr int reach = 2;
-    float pulse[2 * reach + 1][samples_per_bit];
-    for (int age = -reach; age <= reach; ++age)
-        for (int k = 0; k < samples_per_bit; ++k)
-            pulse[age + reach][k] = phase_pulse(age + 1.0 * k / samples_per_bit - delay_bits, bt);
-    const int count = symbols.size();
-    const auto symbol = [&](int at) { return at >= 0 && at < count ? symbols[at] : 0; };
+    const int bits = lead_bits + symbols.size() + tail_bits;
+    SymbolTrain train;
+    train.assign(symbols, lead_bits, bits);
+    Planar made(bits * samples_per_bit);
+    HWY_DYNAMIC_DISPATCH(synthesise)(train, bits, SampledPulse(bt, delay_bits), h, made.data());
     Samples out;
-    int settled = 0;
-    for (int bit = -lead_bits; bit < count + tail_bits; ++bit) {
-        settled += symbol(bit - reach - 1);
-        for (int k = 0; k < samples_per_bit; ++k) {
-            float turns = settled;
-            for (int age = -reach; age <= reach; ++age)
-                turns += symbol(bit - age) * pulse[age + reach][k];
-            out.push_back(std::polar(1.0f, static_cast<float>(pi) * h * turns));
-        }
-    }
+    append_interleaved(made.data(), made.size(), out);
     return out;
 }
 
 } // namespace gr::sparseais::ais
+#endif

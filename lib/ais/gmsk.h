@@ -1,12 +1,25 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "ais/air.h"
+#include "ais/burst.h"
 
 namespace gr::sparseais::ais {
 
 /// The share of its whole phase turn that a symbol has made, `t` bits after it starts.
 double phase_pulse(double t, double bt);
+
+/// The standard deviation, in bits, of the Gaussian filter with this BT; and the other way round.
+constexpr double blur_of(double bt) { return 0.13250364 / bt; }
+
+/// The phase pulse and its derivatives at the samples of a bit, for the symbols around that bit.
+struct SampledPulse {
+    static constexpr int reach = 2, ages = 2 * reach + 1;
+    using Table = float[samples_per_bit][ages];
+    /// [k][j] is for sample k and the symbol that starts j - reach bits later.
+    Table value, by_time, by_blur;
+
+    SampledPulse(float bt, float delay_bits);
+};
 
 /// Unit-power GMSK at `burst_rate`, laid out like a Burst's samples: sample
 /// `lead_bits * samples_per_bit` lies `delay_bits` before the start of `symbols[0]`, and

@@ -3,6 +3,7 @@
 
 #include "ais/frame.h"
 
+#include <algorithm>
 #include <stdexcept>
 
 namespace gr::sparseais {
@@ -39,7 +40,11 @@ pmt::pmt_t pack(double value) { return pmt::from_double(value); }
 pmt::pmt_t pack(bool value) { return pmt::from_bool(value); }
 pmt::pmt_t pack(int value) { return pmt::from_long(value); }
 pmt::pmt_t pack(const ais::Payload& bytes) { return pmt::init_u8vector(bytes.size(), bytes); }
-pmt::pmt_t pack(const ais::Symbols& levels) { return pmt::init_s8vector(levels.size(), levels); }
+// As floats, since GNU Radio 3.10.5's pmt.to_python cannot convert signed bytes.
+pmt::pmt_t pack(const ais::Symbols& levels)
+{
+    return pmt::init_f32vector(levels.size(), std::vector<float>(levels.begin(), levels.end()));
+}
 pmt::pmt_t pack(const ais::Samples& values) { return pmt::init_c32vector(values.size(), values); }
 
 void unpack(const pmt::pmt_t& value, char& channel)
@@ -53,7 +58,13 @@ void unpack(const pmt::pmt_t& value, float& out) { out = pmt::to_double(value); 
 void unpack(const pmt::pmt_t& value, bool& out) { out = pmt::to_bool(value); }
 void unpack(const pmt::pmt_t& value, int& out) { out = pmt::to_long(value); }
 void unpack(const pmt::pmt_t& value, ais::Payload& out) { out = pmt::u8vector_elements(value); }
-void unpack(const pmt::pmt_t& value, ais::Symbols& out) { out = pmt::s8vector_elements(value); }
+void unpack(const pmt::pmt_t& value, ais::Symbols& out)
+{
+    std::size_t count = 0;
+    const float* levels = pmt::f32vector_elements(value, count);
+    out.resize(count);
+    std::transform(levels, levels + count, out.begin(), [](float x) { return x > 0 ? 1 : -1; });
+}
 void unpack(const pmt::pmt_t& value, ais::Samples& out) { out = pmt::c32vector_elements(value); }
 
 } // namespace

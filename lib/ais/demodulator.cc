@@ -1,0 +1,220 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "ais/demodulator.h"
+
+#include "ais/frame.h"
+#include "ais/plausibility.h"
+#include "ais/vector_ops.h"
+
+namespace gr::sparseais::ais {
+namespace {
+
+constexpr float square(float x) { return x * x; }
+constexpr int first_steps = Demodulator::first_need / samples_per_bit;
+// The gains of the phase filters stop growing at 15 dB, where the model is no longer exact.
+constexpr float least_noise = 0.03f;
+
+/// The most symbols that a frame can have, going by the type in its first bits.
+int longest_frame(const Symbols& symbols)
+{
+    int type = 0;
+    for (int bit = 2; bit < 8; ++bit)
+        type |= (symbols[preamble_bits + bit] == symbols[preamble_bits + bit - 1]) << (bit - 2);
+    int bytes = max_payload_bytes;
+    while (bytes > 0 && !length_suits_type(type, bytes))
+        --bytes;
+    return preamble_bits + (8 * bytes + crc_bits) * 6 / 5 + flag_bits;
+}
+
+/// The step at which the burst has ended: the metric's peak, once it has fallen well below that.
+std::optional<int> faded_at(const Trellis& trellis)
+{
+    int peak = preamble_bits - 1;
+    for (int step = preamble_bits; step < trellis.steps(); ++step) {
+        if (trellis.best_metric(step) > trellis.best_metric(peak))
+            peak = step;
+        else if (trellis.best_metric(step) < trellis.best_metric(peak) - 9)
+            return peak;
+    }
+    return std::nullopt;
+}
+
+} // namespace
+
+Demodulator::Demodulator()
+    : trellis_(std::make_unique<Trellis>()), rival_(std::make_unique<Trellis>())
+{
+    for (int up = 0; up < 2; ++up)
+        for (int bit = 0; bit < 2; ++bit) {
+            const Samples clean =
+                modulate(preamble_symbols(2 * up - 1, bit), nominal_h, nominal_bt);
+            constexpr int count = preamble_bits * samples_per_bit;
+            split(&clean[lead_bits * samples_per_bit], count,
+                  clean_preambles_[up][bit].resize(count));
+        }
+}
+
+void Demodulator::bring_in(int bits)
+{
+    const int done = samples_.size(), count = round_up(bits * samples_per_bit) - done;
+    if (count > 0)
+        rotate(stream_ + done, count, -carrier_ * done, -carrier_, samples_.append(count),
+               1 / amplitude_);
+}
+
+Complex Demodulator::starting_phase(const Shape& shape) const
+{
+    constexpr int bits = 8;
+    const Complex match = correlate(samples_.data(), clean_preamble_, bits * samples_per_bit);
+    return std::polar<float>(1, std::arg(match) - pi * bits * shape.carrier);
+}
+
+/// Runs the trellis until the CRC holds or the burst is over. False if the samples run out.
+bool Demodulator::follow_to_end(std::optional<Payload>& payload)
+{
+    for (int steps = first_steps;; steps = std::min(steps + slot_bits, Trellis::max_steps)) {
+        need_ = first_ + steps * samples_per_bit;
+        if (need_ > available_)
+            return false;
+        bring_in(steps);
+        trellis_->advance(samples_.data(), steps);
+        trellis_->trace(steps - 1, trellis_->best_state(steps - 1), symbols_);
+        payload = deframe(&symbols_[preamble_bits - 1], symbols_.size() - preamble_bits + 1);
+        if (payload || faded_at(*trellis_) || steps == Trellis::max_steps)
+            return true;
+        // A frame of one slot may be stuffed past its slot's end, but hardly ever is.
+        const int longest = longest_frame(symbols_);
+        if (steps >= longest || (steps + 16 > longest && list_.find_ends(*trellis_, 3)))
+            return true;
+    }
+}
+
+/// Whether no other path comes near the best one, so that there is no need to weigh them all.
+bool Demodulator::sure_of_best_path(int symbol_count, float snr) const
+{
+    int doubts = 0, state = 0;
+    for (int k = preamble_bits - 3; k < symbol_count; ++k) {
+        state = (state << 1 | (symbols_[k] > 0)) & 15;
+        doubts += k > preamble_bits && snr * trellis_->margin(k - 1, state) < 3;
+    }
+    return doubts <= 2;
+}
+
+/// Detects again with the shape that the whole burst shows, under each model of its phase.
+std::optional<Payload> Demodulator::second_look(Symbols& symbols)
+{
+    const Shape shape = fit_.shape();
+    const float noise = fit_.noise(), gain_noise = std::max(noise, least_noise);
+    const int steps = std::min<int>(trellis_->steps(), symbols.size() + 24);
+    amplitude_ *= fit_.amplitude();
+    samples_.resize(0);
+    bring_in(steps);
+    const Tracking steady{gain_noise, 3e-5f, 1e-9f, 1, square(0.002f), square(0.03f)};
+    const Tracking wandering{gain_noise, 1e-3f, 1e-3f, 0.8f, square(0.05f), square(0.08f)};
+    const int last = std::min<int>(symbols.size(), steps) - 1;
+    trellis_->start(preamble_, shape, starting_phase(shape), steady);
+    trellis_->advance(samples_.data(), steps);
+    rival_->start(preamble_, shape, starting_phase(shape), wandering);
+    rival_->advance(samples_.data(), steps);
+    if (rival_->best_metric(last) > trellis_->best_metric(last) + 0 * noise)
+        std::swap(trellis_, rival_);
+    const int count = list_.find_ends(*trellis_, 1 / noise);
+    if (!count)
+        return std::nullopt;
+    trellis_->trace(count - 2, trellis_->best_state(count - 2), symbols);
+    return list_.search(*trellis_, 100);
+}
+
+Demodulator::Result Demodulator::read(Input stream, int available, const Sync& sync,
+                                      Reading& reading)
+{
+    first_ = std::lround(sync.at);
+    stream_ = stream + first_;
+    available_ = available;
+    carrier_ = sync.carrier;
+    amplitude_ = sync.amplitude;
+    preamble_ = preamble_symbols(sync.first_symbol, sync.first_training_bit);
+    clean_preamble_ = clean_preambles_[sync.first_symbol > 0][sync.first_training_bit].data();
+    samples_.resize(0);
+
+    // Most false starts show within a few bytes.
+    constexpr int probe_steps = preamble_bits + 40;
+    Shape shape;
+    shape.delay = (sync.at - first_) / samples_per_bit;
+    const float noise = std::clamp(1 / sync.snr(), least_noise, 0.7f);
+    bring_in(probe_steps);
+    trellis_->start(preamble_, shape, starting_phase(shape),
+                    {noise, 2e-3f, 1e-8f, 1, square(0.02f), square(0.1f)});
+    trellis_->advance(samples_.data(), probe_steps);
+    if (trellis_->best_metric(probe_steps - 1) < trellis_->best_metric(preamble_bits - 1) - 5)
+        return Result::no_burst;
+
+    std::optional<Payload> payload;
+    if (!follow_to_end(payload))
+        return Result::more_samples;
+    const auto framed = [&](const Payload& message) {
+        return frame_symbols(message, sync.first_symbol, sync.first_training_bit);
+    };
+    const auto fit = [&](int rounds) {
+        const int last = std::min<int>(reading.symbols.size(), trellis_->steps()) - 1;
+        bring_in(reading.symbols.size());
+        fit_.run(samples_.data(), reading.symbols, trellis_->shape_at(last), rounds);
+    };
+    if (payload) {
+        reading.symbols = framed(*payload);
+        fit(1);
+        const int count = std::min(reading.symbols.size(), symbols_.size());
+        // Only a clear burst may break the standard.
+        if (!(plausible(*payload) ? sure_of_best_path(count, 1 / fit_.noise())
+                                  : sure_of_best_path(count, 0.2f / fit_.noise())))
+            payload.reset();
+    } else {
+        const auto faded = faded_at(*trellis_);
+        int count = list_.find_ends(*trellis_, 1 / noise);
+        if (!count || (faded && std::abs(count - *faded) > 24))
+            count = faded.value_or(trellis_->steps() - 1) + 1;
+        if (count < probe_steps + crc_bits)
+            return Result::no_burst;
+        reading.symbols.assign(symbols_.begin(), symbols_.begin() + count);
+        fit(1);
+    }
+    if (!payload && fit_.noise() < 0.55f) {
+        payload = second_look(reading.symbols);
+        if (payload)
+            reading.symbols = framed(*payload);
+        fit(1);
+    }
+    reading.payload = payload.value_or(Payload());
+    describe(reading);
+    return Result::read;
+}
+
+void Demodulator::refit(Input stream, Reading& reading)
+{
+    first_ = reading.first;
+    stream_ = stream + first_;
+    carrier_ = reading.carrier;
+    amplitude_ = reading.amplitude;
+    samples_.resize(0);
+    bring_in(reading.symbols.size());
+    const float delay = (reading.at - first_) / samples_per_bit;
+    fit_.run(samples_.data(), reading.symbols, {reading.h, reading.bt, delay, 0, 0}, 2);
+    describe(reading);
+}
+
+void Demodulator::describe(Reading& reading) const
+{
+    const Shape& shape = fit_.shape();
+    reading.first = first_;
+    reading.at = first_ + (shape.delay - shape.stretch * fit_.bits() / 2) * samples_per_bit;
+    reading.carrier = carrier_ + shape.carrier / samples_per_bit;
+    reading.h = shape.h;
+    reading.bt = shape.bt;
+    reading.amplitude = amplitude_ * fit_.amplitude();
+    reading.noise = fit_.noise();
+    const int count = fit_.bits() * samples_per_bit;
+    const Output waveform = reading.waveform.resize(count);
+    fit_.rebuild(waveform);
+    rotate(waveform, count, 0, carrier_, waveform, amplitude_);
+}
+
+} // namespace gr::sparseais::ais

@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "ais/filter_design.h"
+
+#include <cmath>
+#include <numeric>
+
+namespace gr::sparseais::ais {
+namespace {
+
+// Enough for a neighbour 70 dB stronger, whether it leaks or aliases.
+constexpr double half_band_db = 90, channel_db = 80;
+
+double length_for(double attenuation_db, double transition)
+{
+    return (attenuation_db - 7.95) / (14.36 * transition);
+}
+
+} // namespace
+
+std::vector<float> low_pass_taps(int length, double cutoff, double delay, double attenuation_db)
+{
+    const double beta = 0.1102 * (attenuation_db - 8.7);
+    std::vector<float> taps(length);
+    for (int k = 0; k < length; ++k) {
+        const double t = k - (length / 2 - 1) - delay, x = 2 * pi * cutoff * t;
+        const double edge = std::min(1.0, std::abs(2 * t / length));
+        taps[k] = (x == 0 ? 1 : std::sin(x) / x) *
+                  std::cyl_bessel_i(0, beta * std::sqrt(1 - edge * edge));
+    }
+    const float total = std::accumulate(taps.begin(), taps.end(), 0.0);
+    for (float& tap : taps)
+        tap /= total;
+    return taps;
+}
+
+std::vector<float> half_band_taps(double protected_band)
+{
+    // Kaiser's formula runs short for so few taps.
+    const int pairs = std::ceil((length_for(half_band_db, 0.5 - 2 * protected_band) + 3) / 4);
+    // The odd taps alone are a filter that interpolates half-way between samples.
+    std::vector<float> taps = low_pass_taps(2 * pairs, 0.5, 0.5, half_band_db);
+    taps.resize(pairs);
+    for (float& tap : taps)
+        tap /= 2;
+    return taps;
+}
+
+FilterBank resampling_bank(double pass, double stop)
+{
+    FilterBank bank{120, round_up(length_for(channel_db, stop - pass)), {}};
+    for (int phase = 0; phase <= bank.phases; ++phase) {
+        const auto row =
+            low_pass_taps(bank.length, (pass + stop) / 2, 1.0 * phase / bank.phases, channel_db);
+        bank.taps.insert(bank.taps.end(), row.begin(), row.end());
+    }
+    return bank;
+}
+
+} // namespace gr::sparseais::ais

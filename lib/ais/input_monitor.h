@@ -1,0 +1,28 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "ais/vector_ops.h"
+
+namespace gr::sparseais::ais {
+
+/// Takes in one antenna's samples: clears out what is not a number, removes a DC offset if asked,
+/// and watches for a dead or clipping input.
+class InputMonitor {
+public:
+    /// `count` is a multiple of `lanes`. Past the first `real` samples comes padding.
+    void take(const Complex* in, int count, int real, Output out);
+    void remove_dc(Output samples, int count, double seconds);
+
+    std::uint64_t invalid() const { return invalid_; }
+    bool alive() const { return alive_; }
+    double clipped_share() const { return measured_ ? 1.0 * at_peak_ / measured_ : 0; }
+
+private:
+    bool alive_ = false;
+    Complex dc_ = 0;
+    double dc_weight_ = 0;
+    float peak_ = 0;
+    std::uint64_t blocks_ = 0, invalid_ = 0, measured_ = 0, at_peak_ = 0;
+};
+
+} // namespace gr::sparseais::ais

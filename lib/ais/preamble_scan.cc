@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "ais/preamble_scan.h"
+
+#include "ais/frame.h"
+#include "ais/gmsk.h"
+#include "ais/simd_targets.h"
+#include "ais/vector_ops.h"
+
+#include <cmath>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "ais/preamble_scan.cc"
+#include <hwy/foreach_target.h>
+
+#include "ais/wide-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace gr::sparseais::ais::HWY_NAMESPACE {
+
+// In half bits. The training sequence repeats, so its periods are summed before correlating.
+constexpr int period = 8, periods = 5, span = PreambleScan::window / 2;
+constexpr int taps = span - Trigger::lag / 2;
+
+void phase_changes(const std::vector<Input>& antennas, int count, PreambleScan::Work& work)
+{
+    const Output changes = work.changes.resize(count);
+    for (int m = 0; m < count; m += lanes) {
+        Z change[2];
+        Wide power[2];
+        for (const Input& antenna : antennas)
+            for (int half = 0; half < 2; ++half) {
+                const Input from = antenna + (2 * m + half * lanes);
+                change[half] += against(load(from + Trigger::lag), load(from));
+                power[half] += norm(load(from));
+            }
+        store(fold(change[0], change[1]), changes + m);
+        store(fold(power[0], power[1]), &work.energy[m]);
+    }
+}
+
+/// Random data also correlates a little, but less than its power would lead one to expect.
+void confirm(const std::vector<Input>& antennas, std::int64_t first, int at, Complex correlation,
+             std::vector<Trigger>& found)
+{
+    Complex step = 0;
+    for (const Input& antenna : antennas)
+        step += correlate(antenna + (at + 1), antenna + at, PreambleScan::window - 1);
+    const float strength = std::sqrt(std::norm(std::complex<double>(correlation)));
+    if (strength > 0.5f * std::sqrt(std::norm(std::complex<double>(step))))
+        found.push_back({first + at, strength, std::arg(correlation) / float(2 * pi * Trigger::lag),
+                         std::arg(step) / float(2 * pi)});
+}
+
+void scan(const std::vector<Input>& antennas, std::int64_t first, int count,
+          PreambleScan::Work& work, std::vector<Trigger>& found)
+{
+    const int starts = count / 2;
+    work.energy.resize(std::max<std::size_t>(work.energy.size(), starts + span + lanes));
+    phase_changes(antennas, starts + span, work);
+    const Input changes = work.changes.data();
+    const Output summed = work.periods.resize(starts + lanes);
+    float* energy = work.energy.data();
+    for (int m = 0; m < starts + lanes; m += lanes) {
+        Z total;
+        for (int k = 0; k < periods; ++k)
+            total += load(changes + (m + k * period));
+        store(total, summed + m);
+    }
+    for (int m = 0; m < starts + span; m += lanes) {
+        Wide total;
+        for (int k = 0; k < period; ++k)
+            total += load(energy + m + k);
+        store(total, energy + m);
+    }
+    // Noise alone passes a few times a second.
+    const float threshold = 0.27f / std::pow(antennas.size(), 0.35f);
+    for (int m = 0; m < starts; m += lanes) {
+        BothPolarities training, flag;
+        for (int k = 0; k < period; ++k)
+            training.add(load(summed + (m + k)), work.taps[period + k]);
+        for (int k = period * periods; k < taps; k += 2) {
+            flag.add(load(changes + (m + k)), work.taps[k]);
+            training.add(load(changes + (m + k + 1)), work.taps[k + 1]);
+        }
+        Wide total = 1e-35f;
+        for (int k = 0; k < span; k += period)
+            total += load(energy + m + k);
+        const Wide scale = 1.0f / total;
+        const Z up = scaled(training.result(1) + flag.result(1), scale);
+        const Z down = scaled(training.result(-1) + flag.result(-1), scale);
+        const Z best = if_less(norm(up), norm(down), down, up);
+        if (!(largest(norm(best)) > threshold * threshold))
+            continue;
+        float strength[lanes], re[lanes], im[lanes];
+        store(if_less(threshold * threshold, norm(best), sqrt(norm(best)) * total, 0.0f), strength);
+        store(scaled(best, total), {re, im});
+        const int lane = std::max_element(strength, strength + lanes) - strength;
+        confirm(antennas, first, 2 * (m + lane), {re[lane], im[lane]}, found);
+    }
+}
+
+} // namespace gr::sparseais::ais::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace gr::sparseais::ais {
+
+PreambleScan::PreambleScan()
+{
+    const Samples clean = modulate(preamble_symbols(), nominal_h, nominal_bt);
+    for (int n = 0; n < window - Trigger::lag; n += 2) {
+        const Complex* from = &clean[lead_bits * samples_per_bit + n];
+        const Complex change =
+            from[Trigger::lag] * std::conj(from[0]) + from[Trigger::lag + 1] * std::conj(from[1]);
+        work_.taps.push_back(change / std::abs(change));
+    }
+}
+
+HWY_EXPORT(scan);
+
+void PreambleScan::scan(const std::vector<Input>& antennas, std::int64_t first, int count,
+                        std::vector<Trigger>& found)
+{
+    HWY_DYNAMIC_DISPATCH(scan)(antennas, first, count, work_, found);
+}
+
+} // namespace gr::sparseais::ais
+#endif

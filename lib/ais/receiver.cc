@@ -1,0 +1,243 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "ais/receiver.h"
+
+#include "ais/burst_finder.h"
+#include "ais/burst_merger.h"
+#include "ais/channeliser.h"
+#include "ais/input_monitor.h"
+#include "ais/tuner_error.h"
+
+#include <cstdio>
+#include <stdexcept>
+
+namespace gr::sparseais::ais {
+namespace {
+
+/// All that starts afresh with each unbroken stream.
+struct Stream {
+    Stream(double rate, double centre_hz, int antennas, double start_s)
+        : channels(channels_in_band(rate, centre_hz)), merger(centre_hz), start_s(start_s)
+    {
+        if (!channels.empty())
+            channelisers.assign(antennas, Channeliser(rate, centre_hz, channels));
+        for (const char channel : channels)
+            finders.emplace_back(channel, antennas, std::min(rate, passband_hz) / burst_rate);
+    }
+
+    std::string channels;
+    std::vector<Channeliser> channelisers;
+    std::vector<BurstFinder> finders;
+    BurstMerger merger;
+    double start_s, shift_hz = 0, worked_s = 0, steered_s = -1;
+    std::uint64_t samples = 0;
+};
+
+} // namespace
+
+void check_receiver_limits(double rate, double centre_hz, int antennas)
+{
+    char text[200] = "";
+    if (!(rate >= min_sample_rate && rate <= max_sample_rate))
+        std::snprintf(text, sizeof text,
+                      "the sample rate must be from %g kS/s to %g MS/s, not %g S/s",
+                      min_sample_rate / 1e3, max_sample_rate / 1e6, rate);
+    else if (antennas < 1 || antennas > max_antennas)
+        std::snprintf(text, sizeof text, "the receiver takes 1 to %d antennas, not %d",
+                      max_antennas, antennas);
+    else if (channels_in_band(rate, centre_hz).empty())
+        std::snprintf(text, sizeof text,
+                      "no AIS channel (161.975 or 162.025 MHz) lies inside the band, "
+                      "%.3f to %.3f MHz",
+                      (centre_hz - rate / 2) / 1e6, (centre_hz + rate / 2) / 1e6);
+    if (*text)
+        throw std::invalid_argument(text);
+}
+
+std::string channels_in_band(double sample_rate, double centre_hz)
+{
+    constexpr double half_width_hz = 4.8e3;
+    std::string channels;
+    for (const char channel : {'A', 'B'})
+        if (std::abs(channel_hz(channel) - centre_hz) + half_width_hz <= sample_rate / 2)
+            channels += channel;
+    return channels;
+}
+
+struct Receiver::State {
+    double rate, centre_hz;
+    int antennas;
+    /// Samples are always worked on this many at a time: few enough to stay in the cache.
+    int block;
+    std::vector<Samples> partial;
+    std::vector<InputMonitor> monitors;
+    TunerError tuner;
+    std::optional<Stream> stream;
+    std::vector<Burst> fresh;
+
+    State(double rate, double centre_hz, int antennas)
+        : rate(rate), centre_hz(centre_hz), antennas(antennas),
+          block(std::min(4096, round_up(rate * 0.007, 4 * lanes))), partial(antennas),
+          monitors(antennas)
+    {
+        start(0);
+    }
+
+    void start(double start_s) { stream.emplace(rate, centre_hz, antennas, start_s); }
+
+    /// Takes a block, of which the first `real` samples came from the radio.
+    void channelise(int antenna, const Complex* samples, int real)
+    {
+        if (stream->channels.empty())
+            return;
+        Channeliser& channeliser = stream->channelisers[antenna];
+        const bool dc_in_band = std::abs(std::abs(centre_hz - 162e6) - 25e3) < 21e3;
+        const Output input = channeliser.input(block);
+        monitors[antenna].take(samples, block, real, input);
+        if (dc_in_band)
+            monitors[antenna].remove_dc(input, real, real / rate);
+        Planar* outputs[2];
+        for (std::size_t c = 0; c < stream->finders.size(); ++c)
+            outputs[c] = &stream->finders[c].stream(antenna);
+        channeliser.process(outputs);
+    }
+
+    /// Call when each antenna has had one more block.
+    void find_bursts(std::vector<Burst>& found)
+    {
+        stream->samples += block;
+        const double now_s = stream->samples / rate;
+        if (now_s < stream->worked_s + 0.006)
+            return;
+        stream->worked_s = now_s;
+        double settled_s = now_s;
+        for (BurstFinder& finder : stream->finders) {
+            finder.work(fresh);
+            settled_s = std::min(settled_s, finder.settled_s());
+        }
+        give_out(settled_s, found);
+        steer(now_s);
+    }
+
+    void give_out(double settled_s, std::vector<Burst>& found)
+    {
+        for (Burst& burst : fresh) {
+            // Where the band is narrow, one channel's alias comes close to the other.
+            if (std::abs(channel_hz(burst.channel) + burst.freq_offset_hz - centre_hz) < rate / 2)
+                stream->merger.add(std::move(burst));
+        }
+        fresh.clear();
+        std::size_t next = found.size();
+        stream->merger.release(settled_s, stream->samples / rate, found);
+        for (; next < found.size(); ++next) {
+            Burst& burst = found[next];
+            burst.toa_s += stream->start_s;
+            if (burst.crc_ok())
+                tuner.add(mmsi(burst.payload), burst.freq_offset_hz);
+        }
+    }
+
+    /// Keeps the channel filters centred on the ships, so that they reject the neighbours.
+    void steer(double now_s)
+    {
+        if (tuner.ships() < 3 || now_s < stream->steered_s + 0.5)
+            return;
+        stream->steered_s = now_s;
+        if (std::abs(tuner.hz() - stream->shift_hz) < 2e3)
+            return;
+        stream->shift_hz = tuner.hz();
+        for (Channeliser& channeliser : stream->channelisers)
+            channeliser.follow(stream->shift_hz);
+    }
+
+    void finish(std::vector<Burst>& found)
+    {
+        for (int antenna = 0; antenna < antennas; ++antenna) {
+            Samples& rest = partial[antenna];
+            // Zeros push the last samples through the filters.
+            const int blocks = 2 + rate * 0.005 / block;
+            for (int k = 0; k < blocks; ++k) {
+                const int count = rest.size();
+                rest.resize(block);
+                channelise(antenna, rest.data(), count);
+                rest.clear();
+            }
+        }
+        for (BurstFinder& finder : stream->finders)
+            finder.finish(fresh);
+        give_out(INFINITY, found);
+    }
+};
+
+Receiver::Receiver(double sample_rate, double centre_hz, int antennas)
+{
+    check_receiver_limits(sample_rate, centre_hz, antennas);
+    state_ = std::make_unique<State>(sample_rate, centre_hz, antennas);
+}
+
+Receiver::~Receiver() = default;
+
+void Receiver::process(const Complex* const* antennas, std::size_t count, std::vector<Burst>& found)
+{
+    State& s = *state_;
+    const std::size_t block = s.block;
+    for (std::size_t done = 0; done < count;) {
+        const std::size_t held = s.partial[0].size(), step = std::min(block - held, count - done);
+        for (int antenna = 0; antenna < s.antennas; ++antenna) {
+            const Complex* samples = antennas[antenna] + done;
+            Samples& partial = s.partial[antenna];
+            if (step < block) {
+                partial.insert(partial.end(), samples, samples + step);
+                samples = partial.data();
+            }
+            if (held + step == block) {
+                s.channelise(antenna, samples, block);
+                partial.clear();
+            }
+        }
+        if (held + step == block)
+            s.find_bursts(found);
+        done += step;
+    }
+}
+
+void Receiver::flush(std::vector<Burst>& found) { retune(state_->centre_hz, found); }
+
+void Receiver::retune(double centre_hz, std::vector<Burst>& found)
+{
+    State& s = *state_;
+    const double now_s = s.stream->start_s + (s.stream->samples + s.partial[0].size()) / s.rate;
+    s.finish(found);
+    s.centre_hz = centre_hz;
+    s.start(now_s);
+}
+
+std::uint64_t Receiver::invalid_samples() const
+{
+    std::uint64_t count = 0;
+    for (const InputMonitor& monitor : state_->monitors)
+        count += monitor.invalid();
+    return count;
+}
+
+bool Receiver::alive() const
+{
+    return std::any_of(state_->monitors.begin(), state_->monitors.end(),
+                       [](const InputMonitor& monitor) { return monitor.alive(); });
+}
+
+double Receiver::clipped_share() const
+{
+    double most = 0;
+    for (const InputMonitor& monitor : state_->monitors)
+        most = std::max(most, monitor.alive() ? monitor.clipped_share() : 0);
+    return most;
+}
+
+std::optional<double> Receiver::ppm() const
+{
+    if (!state_->tuner.ships())
+        return std::nullopt;
+    return state_->tuner.hz() / 162;
+}
+
+} // namespace gr::sparseais::ais

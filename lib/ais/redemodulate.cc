@@ -1,0 +1,48 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "ais/burst_finder.h"
+#include "ais/receiver.h"
+#include "ais/vector_ops.h"
+
+#include <stdexcept>
+
+namespace gr::sparseais::ais {
+
+std::vector<Burst> redemodulate(const Burst& burst)
+{
+    if (burst.antennas < 1 || burst.antennas > max_antennas || burst.length() > 60 * burst_rate)
+        throw std::invalid_argument("a burst has 1 to 16 antennas and lasts at most a minute");
+    const int length = burst.length();
+    BurstFinder finder(burst.channel, burst.antennas, 1);
+    for (int antenna = 0; antenna < burst.antennas; ++antenna) {
+        const auto first = burst.samples.begin() + antenna * length;
+        Samples padded(first, first + length);
+        padded.resize(round_up(length));
+        split(padded.data(), padded.size(), finder.stream(antenna).append(padded.size()));
+    }
+    std::vector<Burst> found;
+    finder.finish(found);
+
+    for (Burst& other : found) {
+        const double later_s = other.toa_s - lead_bits / bit_rate;
+        other.toa_s = burst.toa_s + later_s;
+        other.unix_time = burst.unix_time ? burst.unix_time + later_s : 0;
+        other.freq_offset_hz += burst.freq_offset_hz;
+    }
+    // In bits, with 200 Hz counting as one.
+    const auto distance = [&](const Burst& other) {
+        return std::abs(other.toa_s - burst.toa_s) * bit_rate +
+               std::abs(other.freq_offset_hz - burst.freq_offset_hz) / 200;
+    };
+    std::stable_sort(found.begin(), found.end(),
+                     [&](const Burst& a, const Burst& b) { return distance(a) < distance(b); });
+    if (found.empty() || distance(found.front()) > 4) {
+        Burst unread = burst;
+        unread.payload.clear();
+        unread.symbols.clear();
+        unread.response.clear();
+        found.insert(found.begin(), std::move(unread));
+    }
+    return found;
+}
+
+} // namespace gr::sparseais::ais

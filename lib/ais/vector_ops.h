@@ -1,0 +1,48 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+// Sample-by-sample kernels. Each works in whole groups of `lanes`, so its arrays need slack.
+#pragma once
+
+#include "ais/planar.h"
+
+namespace gr::sparseais::ais {
+
+/// Copies interleaved samples, with 0 for any that is not a usable number.
+/// `count` is a multiple of `lanes`. Returns how many were replaced.
+int split(const Complex* in, int count, Output out);
+
+struct Levels {
+    Complex mean;
+    float variance;
+    /// The largest real or imaginary part, and how many samples reach it.
+    float peak;
+    int at_peak;
+};
+/// `count` is a multiple of `lanes`.
+Levels measure(Input in, int count);
+
+/// out[n] = in[n] * gain * exp(2 pi j (turns + n * turns_per_sample)).
+void rotate(Input in, int count, double turns, double turns_per_sample, Output out, float gain = 1);
+
+/// out[n] = sum of taps[k] * in[n + k].
+void filter(Input in, int count, const std::vector<float>& taps, Output out);
+
+/// Half-band filter and decimation by two. `taps` are the odd ones, from the edge to the centre;
+/// out[n] is centred on in[2 * n + 2 * taps.size() - 1].
+void halve(Input in, int out_count, const std::vector<float>& taps, Planar& scratch, Output out);
+
+/// One row of `length` taps for each of `phases` + 1 delays from 0 to 1 sample.
+struct FilterBank {
+    int phases, length;
+    std::vector<float> taps;
+};
+/// out[n] is the filter applied from in[position + n * step]. `out_count` is a multiple of `lanes`.
+void resample(Input in, double position, double step, int out_count, const FilterBank& bank,
+              Output out);
+
+/// to[n] += gain * in[n], for exactly `count` samples.
+void add_scaled(Input in, int count, Complex gain, Output to);
+
+/// The sum of a[n] * conj(b[n]), over exactly `count` samples.
+Complex correlate(Input a, Input b, int count);
+
+} // namespace gr::sparseais::ais

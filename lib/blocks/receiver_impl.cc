@@ -1,0 +1,160 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include <gnuradio/sparseais/receiver.h>
+
+#include "ais/receiver.h"
+#include "blocks/burst_pdu.h"
+#include "blocks/stream_clock.h"
+
+#include <gnuradio/block_detail.h>
+#include <gnuradio/buffer_reader.h>
+#include <gnuradio/io_signature.h>
+
+#include <mutex>
+
+namespace gr::sparseais {
+namespace {
+
+class receiver_impl : public receiver {
+public:
+    receiver_impl(double sample_rate, double center_freq, int antennas)
+        : gr::block("ais_receiver", io_signature::make(antennas, antennas, sizeof(gr_complex)),
+                    io_signature::make(0, 0, 0)),
+          kernel_(sample_rate, center_freq, antennas), rate_(sample_rate), centre_hz_(center_freq),
+          inputs_(antennas)
+    {
+        message_port_register_out(port_);
+    }
+
+    std::string channels() const override
+    {
+        const std::lock_guard lock(mutex_);
+        return ais::channels_in_band(rate_, centre_hz_);
+    }
+
+    receiver_status status() const override
+    {
+        const std::lock_guard lock(mutex_);
+        return status_;
+    }
+
+    // Messages published from stop() get lost. So one sample is always held back, which earns a
+    // last call of general_work when the stream ends.
+    void forecast(int, gr_vector_int& required) override
+    {
+        for (std::size_t input = 0; input < required.size(); ++input)
+            required[input] = detail()->input(input)->done() ? 1 : 2;
+    }
+
+    int general_work(int, gr_vector_int& available, gr_vector_const_void_star& in,
+                     gr_vector_void_star&) override
+    {
+        const int shortest = *std::min_element(available.begin(), available.end());
+        const bool last = ends_after(shortest);
+        const int count = last ? shortest : shortest - 1;
+        get_tags_in_window(tags_, 0, 0, count);
+        std::stable_sort(tags_.begin(), tags_.end(), tag_t::offset_compare);
+        int done = 0;
+        for (const tag_t& tag : tags_) {
+            const int at = tag.offset - nitems_read(0);
+            receive(in, done, at);
+            done = at;
+            obey(tag);
+        }
+        receive(in, done, count);
+        if (last)
+            kernel_.flush(found_);
+        publish();
+        consume_each(count);
+        return last ? WORK_DONE : 0;
+    }
+
+private:
+    bool ends_after(int count)
+    {
+        for (std::size_t input = 0; input < inputs_.size(); ++input) {
+            const auto reader = detail()->input(input);
+            const gr::thread::scoped_lock lock(*reader->mutex());
+            if (reader->done() && reader->items_available() == count)
+                return true;
+        }
+        return false;
+    }
+
+    void receive(const gr_vector_const_void_star& in, int from, int to)
+    {
+        for (std::size_t antenna = 0; antenna < inputs_.size(); ++antenna)
+            inputs_[antenna] = static_cast<const gr_complex*>(in[antenna]) + from;
+        kernel_.process(inputs_.data(), to - from, found_);
+        samples_ += to - from;
+    }
+
+    void obey(const tag_t& tag)
+    {
+        const auto is_number = [](const pmt::pmt_t& value) {
+            return pmt::is_real(value) || pmt::is_integer(value) || pmt::is_uint64(value);
+        };
+        const auto number = [](const pmt::pmt_t& value) {
+            return pmt::is_uint64(value) ? pmt::to_uint64(value) : pmt::to_double(value);
+        };
+        if (tag.key == time_key_ && pmt::is_tuple(tag.value) && pmt::length(tag.value) == 2) {
+            const auto whole = pmt::tuple_ref(tag.value, 0), part = pmt::tuple_ref(tag.value, 1);
+            if (is_number(whole) && is_number(part))
+                clock_.set(samples_ / rate_, number(whole) + number(part));
+        } else if (tag.key == frequency_key_ && is_number(tag.value)) {
+            // Radios report the frequency that they reached, which may be a few hertz off.
+            const double centre_hz = number(tag.value);
+            if (!(std::abs(centre_hz - centre_hz_) > 20))
+                return;
+            kernel_.retune(centre_hz, found_);
+            const std::lock_guard lock(mutex_);
+            centre_hz_ = centre_hz;
+        }
+    }
+
+    void publish()
+    {
+        {
+            const std::lock_guard lock(mutex_);
+            for (const ais::Burst& burst : found_)
+                ++(burst.crc_ok() ? status_.messages : status_.failed_bursts);
+            status_.samples = samples_;
+            status_.invalid_samples = kernel_.invalid_samples();
+            status_.alive = kernel_.alive();
+            status_.clipped_share = kernel_.clipped_share();
+            if (!found_.empty())
+                status_.ppm = kernel_.ppm();
+        }
+        // Made first and sent together, so that each listener wakes once.
+        std::vector<pmt::pmt_t> pdus;
+        for (ais::Burst& burst : found_) {
+            clock_.stamp(burst);
+            pdus.push_back(to_pdu(burst));
+        }
+        found_.clear();
+        for (const pmt::pmt_t& pdu : pdus)
+            message_port_pub(port_, pdu);
+    }
+
+    const pmt::pmt_t port_ = pmt::intern("bursts"), time_key_ = pmt::intern("rx_time"),
+                     frequency_key_ = pmt::intern("rx_freq");
+    ais::Receiver kernel_;
+    const double rate_;
+    double centre_hz_;
+    std::uint64_t samples_ = 0;
+    StreamClock clock_;
+    std::vector<const gr_complex*> inputs_;
+    std::vector<tag_t> tags_;
+    std::vector<ais::Burst> found_;
+    mutable std::mutex mutex_;
+    receiver_status status_;
+};
+
+} // namespace
+
+receiver::sptr receiver::make(double sample_rate, double center_freq, int antennas)
+{
+    ais::check_receiver_limits(sample_rate, center_freq, antennas);
+    return gnuradio::make_block_sptr<receiver_impl>(sample_rate, center_freq, antennas);
+}
+
+} // namespace gr::sparseais
