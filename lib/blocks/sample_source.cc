@@ -33,6 +33,7 @@ public:
             set_min_output_buffer(port, 2 * std::max(piece_samples / channels, piece_samples / 8));
     }
 
+    void finish() override { d_finishing = true; }
     std::uint64_t samples() const override { return d_samples; }
 
     std::optional<std::string> failure() const override
@@ -54,7 +55,7 @@ public:
         int count = 0;
         try {
             // Returning no samples would put this thread to sleep for a quarter of a second.
-            while (count < room && !d_backlog->ended() && open_capture(count)) {
+            while (count < room && !d_finishing && !d_backlog->ended() && open_capture(count)) {
                 if (d_file.ready(count ? 0 : patience_ms)) {
                     const auto most = std::min<std::uint64_t>(room - count, d_left);
                     const std::size_t got = d_file.read(most, out.data(), count);
@@ -108,6 +109,7 @@ private:
     std::uint64_t d_left;
     std::optional<Backlog> d_backlog;
     std::atomic<std::uint64_t> d_samples{0};
+    std::atomic<bool> d_finishing{false};
     std::string d_failure;
     std::atomic<bool> d_failed{false};
 };

@@ -53,6 +53,8 @@ class Station:
             check_keys(array, ("positions", "facing"), "array")
             options = {command: _pop_table(top, command) for command in COMMAND_TABLES}
             return cls(**top, **array, options={k: v for k, v in options.items() if v})
+        except FileNotFoundError:
+            raise InputError(f"{path}: no such file") from None
         except UnicodeDecodeError:
             raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from None
         except (tomllib.TOMLDecodeError, InputError) as error:

@@ -34,6 +34,9 @@ public:
     static sptr make(const std::string& path, const std::string& format, int channels = 1,
                      const std::vector<capture>& captures = {});
 
+    /// Ends the stream after the samples already read. Safe to call from any thread.
+    virtual void finish() = 0;
+
     /// Per channel, so far.
     virtual std::uint64_t samples() const = 0;
 

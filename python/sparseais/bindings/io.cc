@@ -95,6 +95,7 @@ void bind_sources(py::module_& module)
         module, "sample_source")
         .def(py::init(&sample_source::make), "path"_a, "format"_a, "channels"_a = 1,
              "captures"_a = std::vector<capture>())
+        .def("finish", &sample_source::finish)
         .def("samples", &sample_source::samples)
         .def("failure", &sample_source::failure);
 

@@ -24,9 +24,12 @@ class _Hertz(click.ParamType):
         self, value: Any, param: click.Parameter | None, ctx: click.Context | None
     ) -> float:
         try:
-            return parse_hertz(str(value))
+            hertz = parse_hertz(str(value))
         except InputError as error:
             self.fail(str(error), param, ctx)
+        if hertz < 1000:
+            self.fail(f"{hertz:g} Hz is too low; write {hertz:g}k or {hertz:g}M", param, ctx)
+        return hertz
 
 
 HERTZ = _Hertz()
@@ -68,6 +71,8 @@ def _as_typed(key: str, param: click.Parameter, value: Any, folder: str) -> Any:
     if any(isinstance(entry, bool | list | dict) for entry in values):
         raise InputError(f"{key} must be text or a number, not {value!r}")
     texts = [str(entry) for entry in values]
+    if any(min(text, default=" ") < " " for text in texts):
+        raise InputError(f"{key} is {value!r}; put text with backslashes in single quotes")
     if isinstance(param.type, click.Path):
         texts = [t if t == "-" else os.path.join(folder, os.path.expanduser(t)) for t in texts]
     return texts if several else texts[0]

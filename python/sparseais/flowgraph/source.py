@@ -34,6 +34,11 @@ class Source:
     def of(cls, recording: Recording) -> "Source":
         outputs = recording.outputs()
         length = recording.datasets[0].samples
+
+        def finish() -> None:
+            for reader, _ in outputs:
+                reader.finish()
+
         return cls(
             recording.name,
             outputs,
@@ -41,6 +46,7 @@ class Source:
             recording.center_freq or DEFAULT_CENTER_HZ,
             audio=recording.audio,
             failure=lambda: next(filter(None, (reader.failure() for reader, _ in outputs)), None),
+            finish=finish,
             progress=lambda: outputs[0][0].samples() / length if length else None,
         )
 

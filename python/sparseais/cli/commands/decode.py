@@ -6,6 +6,7 @@ from functools import partial
 
 import click
 
+from ...errors import InputError
 from ...flowgraph import Chain, Outputs, Replay, Settings, Source
 from ...flowgraph.batch import Batch
 from ...recordings import Hints, open_recordings
@@ -42,6 +43,8 @@ def command(
     FILE is SigMF, WAV, raw samples, or - for standard input. Messages go to standard output, and
     all else to standard error.
     """
+    if files.count("-") > 1:
+        raise InputError("standard input can be read only once")
     hints = Hints(rate, freq, format and format.lower(), channels, audio)
     inputs: list[Callable[[], Source | Replay]] = [
         partial(Source.of, recording)

@@ -1,0 +1,198 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What `sparseais decode` costs, by recording format, sample rate and output.
+
+Times are CPU milliseconds of all threads per second of a simulated harbour, without start-up,
+and the best of several runs.
+"""
+
+import argparse
+import os
+import resource
+import socket
+import subprocess
+import sys
+import tarfile
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from pathlib import Path
+
+import numpy as np
+import soundfile
+from gnuradio import blocks, gr, sparseais
+from gnuradio.sparseais import cli
+from gnuradio.sparseais.flowgraph import Chain, Outputs, Settings, Source
+from gnuradio.sparseais.recordings import open_recordings
+
+HARBOUR = {"ships": 150, "ebn0_db": 5, "ebn0_span_db": 30, "tuner_error_hz": 1500}
+COMMAND = [sys.executable, "-c", "from gnuradio.sparseais.cli import main; main()", "decode", "-q"]
+WAV_TYPES = {"cu8": "PCM_U8", "cs16": "PCM_16", "cf32": "FLOAT"}
+RUNS = 3
+
+Row = tuple[str, str, str, str, str]
+
+
+def best(work: Callable[[], object], clock: Callable[[], float] = time.process_time) -> float:
+    def once() -> float:
+        start = clock()
+        work()
+        return clock() - start
+
+    return min(once() for _ in range(RUNS))
+
+
+def children_cpu() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def decode(*args: object) -> None:
+    arguments = ["decode", "-q", "--no-stdout", "-o", os.devnull, *map(str, args)]
+    cli.sparseais.main(arguments, standalone_mode=False)
+
+
+class Scene:
+    def __init__(self, folder: Path, rate: float, seconds: float) -> None:
+        self.folder, self.rate, self.seconds = folder, rate, seconds
+        self.made = sparseais.simulate(sample_rate=rate, seconds=seconds, **HARBOUR)
+
+    def save(self, format: str) -> Path:
+        return Path(self.made.save(self.folder / "scene", format))
+
+    def row(self, feature: str, interface: str, cpu: float, beside: str = "") -> Row:
+        size = f"{self.seconds:g} s at {self.rate / 1e3:g} kS/s"
+        return feature, interface, size, self.per_second(cpu), beside
+
+    def per_second(self, cpu: float) -> str:
+        return f"{1e3 * cpu / self.seconds:.2f} ms/s"
+
+
+def read_only(path: Path) -> None:
+    top = gr.top_block()
+    top.connect(sparseais.recording_source(path), blocks.null_sink(gr.sizeof_gr_complex))
+    top.run()
+
+
+def peer_cpu(peer: str, data: Path, rate: float) -> float:
+    def run(path: object) -> float:
+        source = ["-r", "cu8", str(path), "-s", f"{rate:.0f}"]
+        arguments = [peer, "-X", "off", *source, "-n", "-m", "11"]
+        return best(lambda: subprocess.run(arguments, capture_output=True), children_cpu)
+
+    return run(data) - run(os.devnull)
+
+
+def formats(scene: Scene) -> Iterator[Row]:
+    samples = scene.made.samples
+    sides = np.clip(np.c_[samples.real, samples.imag], -1, 0.99)
+    other = scene.folder / "other"
+    for format, subtype in WAV_TYPES.items():
+        meta = scene.save(format)
+        data = meta.with_suffix(".sigmf-data")
+        os.link(data, raw := scene.folder / f"raw_{scene.rate:.0f}sps.{format}")
+        plain = best(lambda raw=raw: decode(raw))
+        yield scene.row(f"raw {format}", "command", plain)
+        yield scene.row("  reading alone", "block", best(lambda raw=raw: read_only(raw)))
+
+        def compared(feature: str, path: Path, plain: float = plain) -> Row:
+            cpu = best(lambda: decode(path))
+            return scene.row(f"  {feature}", "command", cpu, f"{cpu / plain:.2f} x raw")
+
+        yield compared("SigMF", meta)
+        with tarfile.open(other.with_suffix(".sigmf"), "w") as tar:
+            tar.add(meta, meta.name)
+            tar.add(data, data.name)
+        yield compared("SigMF archive", other.with_suffix(".sigmf"))
+        kinds = [("WAV", subtype)] + [("RF64", subtype), ("WAV", "PCM_24")] * (format == "cs16")
+        for container, kind in kinds:
+            soundfile.write(other, sides, round(scene.rate), kind, format=container)
+            yield compared(f"{container} {kind}", other)
+        raw.unlink()
+
+
+def rate(scene: Scene, peer: str | None) -> Row:
+    meta = scene.save("cu8")
+    theirs = peer and scene.per_second(peer_cpu(peer, meta.with_suffix(".sigmf-data"), scene.rate))
+    return scene.row("NMEA", "command", best(lambda: decode(meta)), theirs or "")
+
+
+def with_clients(path: Path, count: int) -> Iterator[float]:
+    """The CPU seconds for a recording, then for each message that is sent by itself."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        address = probe.getsockname()
+    outputs = Outputs(Settings(stdout=False, tcp=(str(address[1]),)))
+    with ExitStack() as stack:
+        for _ in range(count):
+            stack.enter_context(socket.create_connection(address))
+        yield best(lambda: Chain(Source.of(*open_recordings(path)), outputs).run())
+        sink, lines = outputs.outlets[0].block, sparseais.NmeaWriter().sentences(bytes(21))
+        yield best(lambda: [sink.write(lines) for _ in range(100)]) / 100
+
+
+def outputs(scene: Scene) -> Iterator[Row]:
+    meta = scene.save("cu8")
+    plain = best(lambda: decode(meta))
+
+    def compared(feature: str, cpu: float) -> Row:
+        return scene.row(feature, "command", cpu, f"{cpu / plain:.2f} x NMEA")
+
+    yield scene.row("NMEA", "command", plain)
+    yield compared("--json", best(lambda: decode(meta, "--json")))
+    yield compared("--tag", best(lambda: decode(meta, "--tag", "pier")))
+    with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as listener:
+        listener.bind(("127.0.0.1", 0))
+        target = f"127.0.0.1:{listener.getsockname()[1]}"
+        yield compared("--udp", best(lambda: decode(meta, "--udp", target)))
+    whole, each = with_clients(meta, 100)
+    yield compared("--tcp, 100 clients", whole)
+    yield "  live", "block", "1 message", f"{1e3 * each:.2f} ms", ""
+    one, four = (best(lambda n=n: decode(*[meta] * n), time.perf_counter) for n in (1, 4))
+    yield scene.row("4 files, wall clock", "command", four / 4, f"{four / 4 / one:.2f} x 1 file")
+
+
+def process(scene: Scene, copies: int) -> Iterator[Row]:
+    raw = ["--rate", str(scene.rate), "--format", "cu8"]
+    start_up = best(lambda: subprocess.run([*COMMAND, os.devnull, *raw]), time.perf_counter)
+    yield "start-up, wall clock", "command", "no samples", f"{start_up:.2f} s", ""
+    data = scene.save("cu8").with_suffix(".sigmf-data").read_bytes()
+    arguments = [*COMMAND, "-", *raw, "--json"]
+    with subprocess.Popen(arguments, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL) as child:
+        assert child.stdin
+        for _ in range(copies):
+            child.stdin.write(data)
+        status = Path(f"/proc/{child.pid}/status").read_text()
+    peak = int(status.split("VmHWM:")[1].split()[0]) // 1024
+    yield "peak memory, --json", "command", f"{copies * scene.seconds:g} s", f"{peak} MB", ""
+
+
+def rows(folder: Path, parts: list[str], quick: bool, peer: str | None) -> Iterator[Row]:
+    seconds = 5 if quick else 30
+    if "formats" in parts:
+        yield from formats(Scene(folder, 1536e3, seconds / 2))
+    if "rates" in parts:
+        for hertz in (96e3, 250e3, 288e3, 1e6, 1536e3, 1_920_001, 2.4e6, 10e6):
+            yield rate(Scene(folder, hertz, min(seconds, seconds * 1e6 / hertz)), peer)
+    if "outputs" in parts:
+        scene = Scene(folder, 288e3, 2 * seconds)
+        yield from outputs(scene)
+        yield from process(scene, 6 if quick else 60)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parts = ["formats", "rates", "outputs"]
+    parser.add_argument("--only", choices=parts)
+    parser.add_argument("--quick", action="store_true")
+    parser.add_argument("--peer", help="an AIS-catcher binary")
+    options = parser.parse_args()
+    line = "{:24} {:9} {:22} {:>12}  {}".format
+    print(line("feature", "interface", "input", "time", "peer, or ratio"))
+    with tempfile.TemporaryDirectory() as folder:
+        chosen = [options.only] if options.only else parts
+        for row in rows(Path(folder), chosen, options.quick, options.peer):
+            print(line(*row), flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,143 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""A process that is fed, read, stalled and stopped as a station's is."""
+
+import fcntl
+import json
+import shutil
+import signal
+import struct
+import subprocess
+import termios
+import threading
+import time
+
+import pytest
+from gnuradio import gr
+from gnuradio.sparseais.flowgraph import Chain, Outputs, Settings, Source
+from gnuradio.sparseais.recordings import open_recordings
+from support.lines import BURSTS, connect, free_port, read_lines
+from support.recordings import decode
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def unread(pipe):
+    return struct.unpack("i", fcntl.ioctl(pipe, termios.FIONREAD, bytes(4)))[0]
+
+
+@pytest.fixture(scope="module")
+def long_file(harbour, tmp_path_factory):
+    path = tmp_path_factory.mktemp("long") / "long_96k.cs16"
+    path.write_bytes(harbour.data * 40)
+    return path
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_flushes_everything_and_exits_0(start, harbour, tmp_path, number):
+    process = start("decode", "-", *harbour.raw, "--output", tmp_path / "log")
+    assert process.stdin.write(harbour.data) == len(harbour.data)
+    wait_until(lambda: not unread(process.stdin))
+    process.send_signal(number)
+    assert process.wait(30) == 0
+    assert (
+        process.stdout.read().decode() == (tmp_path / "log").read_bytes().decode() == harbour.nmea
+    )
+    assert "messages in 3.0 s" in process.stderr.read().decode()
+
+
+@pytest.mark.parametrize("files", [1, 3])
+def test_a_signal_ends_a_run_whose_reader_has_stalled(start, long_file, files):
+    process = start("decode", *[long_file] * files, "--json")
+    wait_until(lambda: unread(process.stdout) > 30_000)
+    process.terminate()
+    assert process.wait(30) == 0
+    assert all(json.loads(line)["mmsi"] for line in process.stdout.read().splitlines())
+
+
+def test_a_slow_reader_loses_nothing(start, long_file):
+    process = start("decode", long_file)
+    wait_until(lambda: unread(process.stdout) > 30_000)
+    time.sleep(0.5)
+    assert process.communicate()[0].decode() == decode(long_file)
+
+
+def test_it_ends_quietly_when_its_reader_leaves(start, harbour):
+    process = start("decode", "-", *harbour.raw, "--quiet")
+    process.stdout.close()
+    process.stdin.write(harbour.data)
+    assert (process.wait(30), process.stderr.read()) == (0, b"")
+
+
+def test_other_outputs_outlast_a_reader_that_leaves(start, long_file, tmp_path):
+    process = start("decode", long_file, "--output", tmp_path / "log")
+    process.stdout.close()
+    assert process.wait(60) == 0
+    assert (tmp_path / "log").read_bytes().decode() == decode(long_file)
+
+
+class Gate(gr.basic_block):
+    """Holds up its first message until it is opened."""
+
+    def __init__(self):
+        super().__init__("gate", None, None)
+        self.open = threading.Event()
+        self.count = 0
+        self.message_port_register_in(BURSTS)
+        self.set_msg_handler(BURSTS, self.take)
+
+    def take(self, _):
+        self.open.wait()
+        self.count += 1
+
+
+def test_reading_waits_for_a_slow_block(long_file):
+    source, gate = Source.of(*open_recordings(long_file)), Gate()
+    chain = Chain(source, Outputs(Settings(stdout=False)), [gate])
+    seen = []
+
+    def tick():
+        seen.append(source.progress())
+        if len(seen) > 3 and seen[-1] == seen[-3] > 0 and not gate.open.is_set():
+            gate.held_at = seen[-1]
+            gate.open.set()
+
+    chain.run(tick)
+    status = chain.receiver.status()
+    assert gate.held_at < 0.3
+    assert gate.count == status.messages + status.failed_bursts > 3000
+
+
+def test_a_tcp_client_gets_every_sentence(start, harbour):
+    process = start("decode", "-", *harbour.raw, "--json", "--tcp", port := free_port())
+    with connect(port) as client:
+        process.communicate(harbour.data)
+        assert read_lines(client, 10_000) == harbour.nmea
+
+
+GPSD = shutil.which("gpsd") or shutil.which("gpsd", path="/usr/sbin")
+
+
+@pytest.mark.skipif(not GPSD, reason="gpsd is not installed")
+def test_gpsd_as_a_client(start, harbour):
+    process = start("decode", "-", *harbour.raw, "--no-stdout", "--tcp", ours := free_port())
+    connect(ours).close()
+    theirs = free_port()
+    gpsd = subprocess.Popen([GPSD, "-N", "-n", "-b", "-S", str(theirs), f"tcp://127.0.0.1:{ours}"])
+    try:
+        with connect(theirs) as client, client.makefile("rb") as stream:
+            client.sendall(b'?WATCH={"enable":true,"json":true,"split24":true};\n')
+            reports = map(json.loads, stream)
+            next(report for report in reports if report["class"] == "WATCH")
+            process.stdin.write(harbour.data)
+            process.stdin.close()
+            ships = (report["mmsi"] for report in reports if report["class"] == "AIS")
+            heard = [next(ships) for _ in harbour.made.sent]
+    finally:
+        gpsd.kill()
+        gpsd.wait()
+    assert sorted(heard) == sorted(burst.mmsi for burst in harbour.made.sent)
