@@ -1,0 +1,180 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""`sparseais listen`"""
+
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from threading import Event
+from typing import Literal
+
+import click
+
+from ...errors import InputError
+from ...flowgraph import Chain, Outputs, Settings, Source, on_stop_signals
+from ...radios import Feed, Tuning, find_radio, radio_source
+from ...recordings import Hints, open_recordings
+from ...station import MAX_ANTENNAS
+from ..receiving import HERTZ, receiving_options
+from ..summary import print_summary, say
+
+
+def gain(text: str) -> float | Literal["auto"]:
+    try:
+        return "auto" if text.lower() == "auto" else float(text)
+    except ValueError:
+        raise ValueError(f"{text!r} is neither a number of dB nor 'auto'") from None
+
+
+@click.command("listen")
+@click.argument("source", default="rtlsdr")
+@click.option("--rate", type=HERTZ, help="Samples per second.  [one that suits the radio]")
+@click.option("--freq", type=HERTZ, help="Centre frequency.  [162M]")
+@click.option("--gain", type=gain, metavar="DB|auto", help="Gain.  [40 on an RTL-SDR]")
+@click.option("--ppm", default=0, metavar="N", help="Correct a crystal more than 60 ppm off.")
+@click.option("--bias-tee", is_flag=True, help="Put DC on the antenna lead, for an amplifier.")
+@click.option(
+    "--channels",
+    type=click.IntRange(1, MAX_ANTENNAS),
+    metavar="N",
+    help="Coherent antennas to use.  [as many as the station's array has]",
+)
+@click.option("--format", metavar="TYPE", help="For a pipe: cu8, cs8, cs16 or cf32.")
+@click.option("--audio", is_flag=True, help="For a pipe: it carries FM discriminator audio.")
+@click.option(
+    "--table/--no-table", default=None, help="Show a live table of ships.  [on a terminal]"
+)
+@receiving_options
+def command(
+    source: str,
+    rate: float | None,
+    freq: float | None,
+    gain: float | Literal["auto"] | None,
+    ppm: int,
+    bias_tee: bool,
+    channels: int | None,
+    format: str | None,
+    audio: bool,
+    table: bool | None,
+    settings: Settings,
+) -> None:
+    """Receive from a radio, until Ctrl-C.
+
+    \b
+    SOURCE is one of:
+      rtlsdr[:SERIAL]           an RTL-SDR; the first one is the default
+      soapy:driver=NAME[,...]   any other SoapySDR device
+      usrp[:ARGS]               a USRP, with UHD's device arguments
+      rtl_tcp://HOST[:PORT]     an RTL-SDR behind rtl_tcp
+      kraken://HOST[:PORT]      a KrakenSDR behind the Heimdall DAQ
+      kraken2://HOST[:PORT]     a KrakenSDR behind Kraken Suite V2
+      - or a named pipe         samples or audio from another program
+    """
+    if channels is None and settings.station:
+        channels = len(settings.station.positions) or None
+    if table is None:
+        table = (
+            sys.stdout.isatty() and sys.stderr.isatty() and not (settings.json or settings.quiet)
+        )
+    if table and sys.stdout.isatty():
+        settings = replace(settings, stdout=False)
+
+    if source == "-" or Path(source).is_fifo():
+        if gain is not None or ppm or bias_tee:
+            raise InputError("--gain, --ppm and --bias-tee do not apply to a pipe")
+        outputs = Outputs(settings, live=True)
+        (pipe,) = open_recordings(source, Hints(rate, freq, format, channels, audio))
+        _receive(replace(Source.of(pipe), live=True), outputs, table, _Remarks())
+    elif Path(source).is_file() and source not in ("rtlsdr", "usrp"):
+        raise InputError(f"{source} is a file: use `sparseais decode` for recordings")
+    elif format or audio:
+        raise InputError("--format and --audio apply only to a pipe: a radio's samples are known")
+    else:
+        tuning = Tuning(rate, freq or Tuning.freq, gain, channels, ppm, bias_tee)
+        _listen_to_radio(source, tuning, settings, table)
+
+
+class _Remarks:
+    """Lines of news go to standard error, or above the table while there is one."""
+
+    show: Callable[[str], None] = staticmethod(say)
+
+    def __call__(self, line: str) -> None:
+        self.show(line)
+
+
+def _listen_to_radio(name: str, tuning: Tuning, settings: Settings, table: bool) -> None:
+    def notify(line: str) -> None:
+        status = feed.status()
+        # A failure becomes the command's error.
+        if not status.failure and (status.trouble or not settings.quiet):
+            remarks(line)
+
+    remarks = _Remarks()
+    feed = Feed(find_radio(name, tuning), notify)
+    outputs = Outputs(settings, live=True)
+    try:
+        if _await_shape(feed):
+            _receive(_source_of(feed), outputs, table, remarks, lambda: feed.status().trouble)
+    finally:
+        feed.stop()
+
+
+def _await_shape(feed: Feed) -> bool:
+    """Most radios tell their rate only once they are up. False if the user gave up first."""
+    if not feed.shape:
+        given_up = Event()
+        with on_stop_signals(given_up.set):
+            feed.start()
+            while not (feed.shape or feed.ended() or given_up.is_set()):
+                time.sleep(0.02)
+        if given_up.is_set():
+            return False
+        if not feed.shape:
+            raise InputError(feed.status().failure)
+    return True
+
+
+def _source_of(feed: Feed) -> Source:
+    def counters() -> dict[str, int]:
+        status = feed.status()
+        return {
+            "overflows": status.overflows,
+            "dropped samples": status.dropped_samples,
+            "reconnections": status.reconnections,
+        }
+
+    assert feed.shape
+    block = radio_source(feed)
+    return Source(
+        feed.radio.name,
+        [(block, antenna) for antenna in range(feed.shape.antennas)],
+        feed.shape.rate,
+        feed.radio.tuning.freq,
+        live=True,
+        counters=counters,
+        failure=lambda: feed.status().failure,
+        finish=feed.finish,
+    )
+
+
+def _receive(
+    source: Source,
+    outputs: Outputs,
+    table: bool,
+    remarks: _Remarks,
+    trouble: Callable[[], str | None] = lambda: None,
+) -> None:
+    if table:
+        from ..ship_table import ShipTable
+
+        ships = ShipTable(source, outputs.settings.station)
+        chain = Chain(source, outputs, [ships.tap], remarks)
+        remarks.show = ships.say
+        with ships:
+            chain.run(lambda: ships.draw(chain.receiver.status(), trouble()))
+    else:
+        chain = Chain(source, outputs, notify=remarks)
+        chain.run()
+    print_summary(chain)

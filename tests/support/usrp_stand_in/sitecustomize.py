@@ -1,0 +1,110 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Replaces gr-uhd's blocks in any Python that has this folder on its path.
+
+Constructing a real one would search the network for devices. The stand-in's device is
+`MockDevice` in mock_radios.py, and it takes only methods that the real block has.
+"""
+
+import os
+import socket
+import struct
+import traceback
+
+
+def install():
+    import numpy as np
+    import pmt
+    from gnuradio import gr, uhd
+
+    real_methods = {name for name in dir(uhd.usrp_source) if not hasattr(gr.block, name)}
+
+    class StandIn(gr.sync_block):
+        def __init__(self, device_addr, stream_args):
+            assert stream_args.cpu_format == "fc32"
+            super().__init__("usrp_stand_in", None, [np.complex64] * len(stream_args.channels))
+            self.link = socket.socket(socket.AF_UNIX)
+            if self.link.connect_ex(os.environ["MOCK_DEVICE"]):
+                raise RuntimeError("LookupError: KeyError: No devices found for ----->")
+            (self.channels,) = struct.unpack("i", self.link.recv(4))
+            self.pending = np.empty((0, 0), np.complex64)
+            self.tell("args", device_addr)
+
+        def __getattr__(self, name):
+            if name in real_methods:
+                return lambda *args: self.tell(name, args[0] if args else "")
+            return super().__getattr__(name)
+
+        def tell(self, key, value):
+            self.link.sendall(f"{key} {' '.join(str(value).split())}\n".encode())
+
+        def set_samp_rate(self, rate):
+            self.rate = rate
+            self.tell("rate", rate)
+
+        def set_center_freq(self, request, channel):
+            self.freq = float(request)
+            self.tell("freq", self.freq)
+
+        def get_gain_range(self, channel):
+            if channel >= self.channels:
+                raise IndexError(f"multi_usrp: RX channel {channel} out of range")
+            return uhd.meta_range_t(0, 76, 1)
+
+        def get_samp_rate(self):
+            return self.rate
+
+        def get_center_freq(self, channel):
+            return self.freq
+
+        def get_num_mboards(self):
+            return 1
+
+        def get_time_now(self):
+            return uhd.time_spec(0.0)
+
+        def start(self):
+            self.tell("stream", "on")
+            return True
+
+        def read(self, size):
+            data = self.link.recv(size, socket.MSG_WAITALL)
+            if len(data) < size:
+                raise EOFError
+            return data
+
+        def work(self, _, outputs):
+            if not self.pending.size:
+                try:
+                    tick, count, overflowed = struct.unpack("qii", self.read(16))
+                    data = self.read(8 * self.channels * count)
+                except EOFError:
+                    return 0
+                self.pending = np.frombuffer(data, np.complex64).reshape(self.channels, count)
+                if overflowed or not self.nitems_written(0):
+                    self.tag(tick, len(outputs))
+            count = min(len(outputs[0]), self.pending.shape[1])
+            for output, samples in zip(outputs, self.pending, strict=False):
+                output[:count] = samples[:count]
+            self.pending = self.pending[:, count:]
+            return count
+
+        def tag(self, tick, channels):
+            seconds, fraction = divmod(tick / self.rate, 1)
+            tags = {
+                "rx_time": pmt.make_tuple(pmt.from_uint64(int(seconds)), pmt.from_double(fraction)),
+                "rx_rate": pmt.from_double(self.rate),
+                "rx_freq": pmt.from_double(self.freq),
+            }
+            for channel in range(channels):
+                for key, value in tags.items():
+                    self.add_item_tag(channel, self.nitems_written(0), pmt.intern(key), value)
+
+    uhd.usrp_source, uhd.usrp_sink = StandIn, None
+
+
+try:
+    install()
+except BaseException:
+    # Python would carry on, with the real blocks.
+    traceback.print_exc()
+    os._exit(70)
