@@ -155,12 +155,12 @@ class ShipTable:
         facts = [f"{len(ships)} ships", f"{rates.total()} messages/min"]
         if status.ppm is not None and not self._source.audio:
             facts.append(f"{status.ppm:+.1f} ppm")
-        facts += [f"{name}: {count}" for name, count in self._source.counters().items() if count]
+        mishaps = [f"{name}: {count}" for name, count in self._source.counters().items() if count]
         if status.clipped_share > CLIPPED_SHARE and not self._source.audio:
             trouble = trouble or "the input is clipping: lower the gain"
         lines = [
             Text.assemble((self._source.name, "bold"), "  ", ", ".join(facts)),
-            Text(trouble or "", "yellow"),
+            Text(trouble or ", ".join(mishaps), "yellow"),
             *ship_lines(self._harbour, now, self._console.height - _HEADING_LINES, self._bearings),
         ]
         self._live.update(Text("\n", no_wrap=True, overflow="crop").join(lines), refresh=True)

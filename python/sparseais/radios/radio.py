@@ -48,7 +48,8 @@ class Tuning:
 
 
 def _check(what: str, value: Any, kind: type, low: float, high: float) -> None:
-    if not (isinstance(value, kind) and low <= value <= high):
+    is_number = isinstance(value, kind)
+    if not (is_number and low <= value <= high):
         number = "a whole number" if kind is Integral else "a number"
         raise InputError(f"{what} must be {number} from {low:.0f} to {high:.0f}, not {value!r}")
 
