@@ -2,9 +2,10 @@
 """What the KrakenSDR's two servers have in common."""
 
 from ..errors import InputError
+from ..station import MAX_ANTENNAS
 from . import rtl_chip
 from .link import Address
-from .radio import MAX_ANTENNAS, MAX_RATE, MIN_RATE, Notice, Radio, RadioDown, Tuning
+from .radio import MAX_RATE, MIN_RATE, Notice, Radio, RadioDown, Tuning
 
 MAX_FRAME_BYTES = 1 << 28
 CALIBRATING = Notice("the DAQ is calibrating")

@@ -53,7 +53,8 @@ class Link:
             raise RadioDown(f"no host is named {address.host}: check the name") from error
         except OSError as error:
             cause = (error.strerror or "timed out").lower()
-            raise RadioDown(f"nothing answers on port {address.port} ({cause}): {absent}") from error
+            silence = f"nothing answers on port {address.port} ({cause})"
+            raise RadioDown(f"{silence}: {absent}") from error
 
     def __enter__(self) -> Self:
         return self

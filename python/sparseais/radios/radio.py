@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import InputError
+from ..station import MAX_ANTENNAS
 
-MAX_ANTENNAS = 16
 MIN_RATE, MAX_RATE = 24e3, 10e6
 
 
