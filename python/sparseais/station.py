@@ -3,6 +3,7 @@
 
 import json
 import os
+import re
 import tomllib
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
@@ -45,9 +46,7 @@ class Station:
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Station":
         try:
-            content = Path(path).read_bytes()
-            # As for SigMF metadata: UTF-8 or UTF-16, with or without a byte order mark.
-            top = tomllib.loads(content.decode(json.detect_encoding(content)))
+            top = _read_toml(Path(path))
             check_keys(top, ("latitude", "longitude", "name", "array", *COMMAND_TABLES))
             array = _pop_table(top, "array")
             check_keys(array, ("positions", "facing"), "array")
@@ -57,7 +56,7 @@ class Station:
             raise InputError(f"{path}: no such file") from None
         except UnicodeDecodeError:
             raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from None
-        except (tomllib.TOMLDecodeError, InputError) as error:
+        except InputError as error:
             raise InputError(f"{path}: {error}") from None
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -87,6 +86,19 @@ def check_keys(table: Mapping[str, Any], known: Collection[str], title: str = ""
             raise InputError(f"unknown key {key!r}{f' in [{title}]' if title else ''}; {hint}")
 
 
+def _read_toml(path: Path) -> dict[str, Any]:
+    # As for SigMF metadata: UTF-8 or UTF-16, with or without a byte order mark.
+    text = path.read_text(encoding=json.detect_encoding(path.read_bytes()))
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        # Escapes show up curly quotes and no-break spaces.
+        at = re.search(r"at line (\d+)", str(error))
+        line = text.split("\n")[int(at[1]) - 1 if at else -1]
+        hint = "; put text with backslashes in single quotes" if "\\" in line else ""
+        raise InputError(f"{error}: {line!a:.80}{hint}") from None
+
+
 def _pop_table(parent: dict[str, Any], title: str) -> dict[str, Any]:
     table = parent.pop(title, {})
     if not isinstance(table, dict):
@@ -96,7 +108,8 @@ def _pop_table(parent: dict[str, Any], title: str) -> dict[str, Any]:
 
 def _check_number(key: str, value: Any, limit: float, unit: str) -> float:
     if isinstance(value, bool) or not isinstance(value, int | float) or not abs(value) <= limit:
-        raise InputError(f"{key} must be a number of {unit} within ±{limit}, not {value!r}")
+        bare = ", without quotes" if isinstance(value, str) else ""
+        raise InputError(f"{key} must be a number of {unit} within ±{limit}{bare}, not {value!r}")
     return float(value)
 
 

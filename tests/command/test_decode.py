@@ -111,6 +111,13 @@ def test_a_mistake_gets_one_line(cli, tmp_path, args, cause):
     assert (done.stdout, (tmp_path / "a.cu8").read_bytes()) == ("", content)
 
 
+def test_names_need_not_be_utf_8(cli, harbour, tmp_path):
+    name = tmp_path / os.fsdecode(b"T\xf3rshavn_96k.cs16")
+    name.write_bytes(harbour.data)
+    cli("decode", name, "--output", log := name.with_suffix(".nmea"))
+    assert log.read_bytes().decode() == harbour.nmea
+
+
 def test_a_full_disk_is_an_error(cli, harbour):
     assert "No space left" in cli("decode", harbour.path, "-o", "/dev/full", fails=True).stderr
 

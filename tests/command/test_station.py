@@ -23,7 +23,7 @@ STATION = Station(
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 def test_reads_the_same_when_saved_on_windows(tmp_path, encoding, newline):
     (tmp_path / "s.toml").write_text(TEXT, encoding=encoding, newline=newline)
     assert Station.load(tmp_path / "s.toml") == STATION
@@ -36,7 +36,9 @@ def test_reads_the_same_when_saved_on_windows(tmp_path, encoding, newline):
         ("facing", "Facing", r"'Facing' in \[array\]; did you mean 'facing'"),
         ("[listen]", "[lisen]", "did you mean 'listen'"),
         ("[listen]\n", "", r"'udp' in \[array\]"),
-        ("62.0", "62,0", "line 2"),
+        ("62.0", "62,0", "line 2.*latitude = 62,0"),
+        ("latitude ", "latitude\xa0", r"latitude\\xa0"),
+        ("Tórshavn", "C:\\Users", "single quotes"),
         ("62.0", "162.0", "latitude must be"),
         ("62.0", "nan", "latitude must be"),
         ("62.0", '"62N"', "latitude must be"),

@@ -11,6 +11,7 @@
 #include <pybind11/functional.h>
 #include <pybind11/numpy.h>
 #include <pybind11/stl.h>
+#include <pybind11/stl/filesystem.h>
 
 #include <cmath>
 
@@ -19,6 +20,8 @@ using namespace pybind11::literals;
 
 namespace {
 
+// Takes a Path, or a name that is not valid UTF-8.
+using Path = std::filesystem::path;
 using without_gil = py::call_guard<py::gil_scoped_release>;
 
 /// A number, text or bytes from a burst's dictionary. Anything else, and NaN, is None.
@@ -62,10 +65,11 @@ line_sink::formatter by_rows(const std::vector<std::string>& names,
 void bind_sinks(py::module_& module)
 {
     py::class_<line_sink, gr::block, gr::basic_block, line_sink::sptr>(module, "line_sink")
-        .def(py::init([](const std::string& destination, const std::string& tag, bool live,
+        .def(py::init([](const Path& destination, const std::string& tag, bool live,
                          const std::vector<std::string>& keys,
                          std::function<std::vector<std::string>(Rows)> format) {
-                 return line_sink::make(destination, tag, live, by_rows(keys, std::move(format)));
+                 return line_sink::make(destination.string(), tag, live,
+                                        by_rows(keys, std::move(format)));
              }),
              "destination"_a, "tag"_a, "live"_a, "keys"_a, "format"_a.none(false))
         .def("write", &line_sink::write, without_gil())
@@ -75,8 +79,8 @@ void bind_sinks(py::module_& module)
         .def("error", &line_sink::error);
     module.def(
         "nmea_sink",
-        [](const std::string& destination, const std::string& tag, bool live) {
-            return line_sink::make(destination, tag, live);
+        [](const Path& destination, const std::string& tag, bool live) {
+            return line_sink::make(destination.string(), tag, live);
         },
         "destination"_a = "-", "tag"_a = "", "live"_a = false,
         "A block that writes decoded bursts as NMEA to '-', a file, 'udp://HOST:PORT' or "
@@ -93,8 +97,11 @@ void bind_sources(py::module_& module)
 
     py::class_<sample_source, gr::sync_block, gr::block, gr::basic_block, sample_source::sptr>(
         module, "sample_source")
-        .def(py::init(&sample_source::make), "path"_a, "format"_a, "channels"_a = 1,
-             "captures"_a = std::vector<capture>())
+        .def(py::init([](const Path& path, const std::string& format, int channels,
+                         const std::vector<capture>& captures) {
+                 return sample_source::make(path.string(), format, channels, captures);
+             }),
+             "path"_a, "format"_a, "channels"_a = 1, "captures"_a = std::vector<capture>())
         .def("finish", &sample_source::finish)
         .def("samples", &sample_source::samples)
         .def("failure", &sample_source::failure);
