@@ -5,6 +5,7 @@
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "ais/simulation/signals.cc"
+#include "ais/simd_targets.h"
 #include <hwy/foreach_target.h>
 
 #include <hwy/contrib/math/math-inl.h>

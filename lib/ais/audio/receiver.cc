@@ -1,0 +1,203 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "ais/audio/receiver.h"
+
+#include "ais/filter_design.h"
+#include "ais/frame.h"
+
+#include <cmath>
+#include <numeric>
+#include <stdexcept>
+
+namespace gr::sparseais::ais::audio {
+namespace {
+
+constexpr int block = 512;
+constexpr double pass_hz = 2600, stop_hz = 7000;
+constexpr float largest_sample = 1e12f;
+/// Undoes a de-emphasis of 160 us, which is near enough to any in use.
+constexpr float emphasis = 0.85f;
+/// Five slots, with the most stuffing that they can need.
+constexpr int longest_bits = 6 * slot_bits;
+constexpr int preamble_samples = preamble_bits * samples_per_bit;
+/// A transmitter's first bits are often lost in its ramp.
+constexpr int first_matched_bit = 2;
+constexpr float least_score = 0.66f;
+/// Training is periodic, so a preamble also matches early, but less well by more than this.
+constexpr float score_margin = 0.1f;
+
+using Scores = std::array<float, block + 2>;
+
+/// Zero-mean and of unit length, from `first_matched_bit`.
+std::vector<float> pattern(const Symbols& preamble)
+{
+    std::vector<float> levels;
+    for (int k = first_matched_bit; k < preamble_bits; ++k)
+        levels.push_back(preamble[k] +
+                         0.15f * (preamble[k - 1] + (k + 1 < preamble_bits ? preamble[k + 1] : 0)));
+    const float mean = std::accumulate(levels.begin(), levels.end(), 0.0f) / levels.size();
+    for (auto& level : levels)
+        level -= mean;
+    const float energy = std::inner_product(levels.begin(), levels.end(), levels.begin(), 0.0f);
+    for (auto& level : levels)
+        level /= std::sqrt(energy);
+    return levels;
+}
+
+/// The size of the correlation coefficient, for a preamble that starts at each sample.
+Scores correlate(const float* samples, const Symbols& preamble)
+{
+    const std::vector<float> weights = pattern(preamble);
+    samples += first_matched_bit * samples_per_bit;
+    Scores sum{}, energy{}, product{};
+    for (std::size_t k = 0; k < weights.size(); ++k)
+        for (std::size_t n = 0; n < sum.size(); ++n) {
+            // Taking the first sample off keeps a large offset out of the rounding.
+            const float value = samples[n + k * samples_per_bit] - samples[n];
+            sum[n] += value;
+            energy[n] += value * value;
+            product[n] += value * weights[k];
+        }
+    for (std::size_t n = 0; n < sum.size(); ++n)
+        product[n] =
+            std::abs(product[n]) / std::sqrt(energy[n] - sum[n] * sum[n] / weights.size() + 1e-30f);
+    return product;
+}
+
+} // namespace
+
+Receiver::Receiver(double sample_rate, char channel)
+    : channel_(channel),
+      step_(sample_rate / burst_rate), preambles_{preamble_symbols(1, 0), preamble_symbols(1, 1)}
+{
+    if (!(sample_rate >= min_rate && sample_rate <= max_rate))
+        throw std::invalid_argument("the rate of discriminator audio must be 11025 S/s to 1 MS/s");
+    bank_ = resampling_bank(pass_hz / sample_rate, stop_hz / sample_rate);
+    input_.resize(bank_.length / 2 - 1);
+    // Silence ahead of the stream lets a burst start with its first sample.
+    view_start_ = -2 * preamble_samples;
+    for (auto& view : views_)
+        view.samples.resize(-view_start_);
+}
+
+void Receiver::process(const float* samples, std::size_t count, std::vector<Burst>& bursts)
+{
+    std::array<float, block> usable;
+    for (std::size_t done = 0; done < count; done += block) {
+        const std::size_t size = std::min<std::size_t>(block, count - done);
+        for (std::size_t k = 0; k < size; ++k) {
+            const bool valid = std::abs(samples[done + k]) < largest_sample;
+            usable[k] = valid ? samples[done + k] : 0;
+            invalid_ += !valid;
+        }
+        if (!first_sample_)
+            first_sample_ = usable[0];
+        alive_ = alive_ || std::any_of(usable.begin(), usable.begin() + size,
+                                       [&](float value) { return value != *first_sample_; });
+        take(usable.data(), size, bursts);
+    }
+}
+
+void Receiver::flush(std::vector<Burst>& bursts)
+{
+    const std::vector<float> silence(step_ * (longest_bits * samples_per_bit + 4 * block));
+    take(silence.data(), silence.size(), bursts);
+}
+
+void Receiver::take(const float* samples, std::size_t count, std::vector<Burst>& bursts)
+{
+    input_.insert(input_.end(), samples, samples + count);
+    while (input_.size() > (block + 2) * step_ + bank_.length + 2) {
+        resample_block();
+        const auto known = matches_.size();
+        find_matches(0);
+        find_matches(1);
+        std::stable_sort(matches_.begin() + known, matches_.end(),
+                         [](const Match& a, const Match& b) { return a.at < b.at; });
+
+        const std::int64_t ready = view_end_ - longest_bits * samples_per_bit - preamble_samples;
+        try_matches(ready, bursts);
+        if (ready > view_start_ + 16 * block) {
+            for (auto& view : views_)
+                view.samples.erase(view.samples.begin(),
+                                   view.samples.begin() + (ready - view_start_));
+            view_start_ = ready;
+        }
+    }
+}
+
+void Receiver::resample_block()
+{
+    std::array<float, block> flat, unused;
+    resample({input_.data(), input_.data()}, view_end_ * step_ - input_start_, step_, block, bank_,
+             {flat.data(), unused.data()});
+    for (const float value : flat) {
+        views_[1].samples.push_back(value - emphasis * views_[0].samples.back());
+        views_[0].samples.push_back(value);
+    }
+    view_end_ += block;
+    const std::int64_t needed = view_end_ * step_;
+    input_.erase(input_.begin(), input_.begin() + (needed - input_start_));
+    input_start_ = needed;
+}
+
+void Receiver::find_matches(int view)
+{
+    const std::int64_t first = view_end_ - block - preamble_samples;
+    for (const int first_training_bit : {0, 1}) {
+        const Scores scores =
+            correlate(&views_[view].samples[first - view_start_], preambles_[first_training_bit]);
+        for (int n = 1; n <= block; ++n) {
+            const float before = scores[n - 1], score = scores[n], after = scores[n + 1];
+            if (score > least_score && score > before && score >= after) {
+                const double shift = 0.5 * (before - after) / (before - 2 * score + after);
+                matches_.push_back({first + n + shift, score, view, first_training_bit});
+            }
+        }
+    }
+}
+
+void Receiver::try_matches(double before, std::vector<Burst>& bursts)
+{
+    // The best of its neighbours goes first, since a burst that decodes rules out the rest.
+    for (auto match = matches_.begin(); match != matches_.end() && match->at < before; ++match)
+        while (!match->tried) {
+            auto best = match;
+            for (auto rival = match;
+                 rival != matches_.end() && rival->at < match->at + preamble_samples; ++rival)
+                if (!rival->tried && rival->score > best->score)
+                    best = rival;
+            best->tried = true;
+            try_match(*best, bursts);
+        }
+    while (!matches_.empty() && matches_.front().at < before - preamble_samples)
+        matches_.pop_front();
+}
+
+void Receiver::try_match(const Match& match, std::vector<Burst>& bursts)
+{
+    const auto outdoes = [&](const Match& rival) {
+        return std::abs(rival.at - match.at) < preamble_samples &&
+               rival.score > match.score + score_margin;
+    };
+    if (match.at < busy_until_ || std::any_of(matches_.begin(), matches_.end(), outdoes))
+        return;
+    View& view = views_[match.view];
+    const double whole = std::floor(match.at), share = match.at - whole;
+    const float* samples = &view.samples[whole - view_start_];
+    BitLevels levels(longest_bits);
+    for (int n = 0; n < longest_bits; ++n, samples += samples_per_bit)
+        levels[n] = samples[0] + share * (samples[1] - samples[0]);
+    Reading reading = view.decoder.decode(std::move(levels), preambles_[match.first_training_bit]);
+    if (reading.payload.empty())
+        return;
+
+    busy_until_ = match.at + (reading.symbols.size() - flag_bits) * samples_per_bit;
+    Burst& burst = bursts.emplace_back();
+    burst.channel = channel_;
+    burst.toa_s = (match.at - samples_per_bit / 2) / burst_rate;
+    burst.freq_offset_hz = burst.snr_db = NAN;
+    burst.payload = std::move(reading.payload);
+    burst.symbols = std::move(reading.symbols);
+}
+
+} // namespace gr::sparseais::ais::audio
