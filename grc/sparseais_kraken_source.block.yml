@@ -44,7 +44,7 @@ outputs:
 asserts:
 - ${ 0 <= port < 65535 }
 - ${ 1 <= antennas <= 16 }
-- ${ 24e3 <= sample_rate <= 10e6 }
+- ${ 24e3 <= sample_rate <= 64e6 }
 - ${ 1e6 <= center_freq <= 4e9 }
 - ${ gain == 'auto' or 0 <= gain <= 50 }
 

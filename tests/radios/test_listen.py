@@ -23,7 +23,8 @@ def test_with_no_options_the_first_dongle_is_opened_with_its_bias_tee_off(
         listener.end()
     told = radio.told
     assert [float(told[key]) for key in ("rate", "freq", "gain", "agc")] == [1536e3, 162e6, 40.2, 0]
-    assert (told["biastee"], told["serial"], told["bufflen"]) == ("false", "", "65536")
+    assert (told["biastee"], told["serial"], told["bufflen"]) == ("false", "", "81920")
+    assert told["stream"] == "CS8"
 
 
 def test_a_busy_or_forbidden_dongle_is_named_and_waited_for(command, mock_environment):

@@ -197,7 +197,7 @@ GOOD = {
 def check_events(events):
     for event in events:
         if isinstance(event, Samples):
-            assert 1 <= len(event.raw) <= 16 and 24e3 <= event.rate <= 10e6
+            assert 1 <= len(event.raw) <= 16 and 24e3 <= event.rate <= 64e6
         elif isinstance(event, Gap):
             assert 0 <= event.seconds < np.inf
 

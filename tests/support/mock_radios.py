@@ -23,7 +23,7 @@ def to_bytes(samples, zero, scale):
 class MockRadio:
     """The air goes on whether or not a client is connected. `told` holds what clients set."""
 
-    frame_s = 0.02
+    frame_s = 0.025
 
     def __init__(self, rate=288_000, antennas=1, split=False):
         self.rate, self.antennas = rate, antennas
@@ -249,12 +249,11 @@ class MockDevice(MockRadio):
 
     BUSY, FORBIDDEN = -6, -3
 
-    def __init__(self, name="rtlsdr", ticks_per_sample=1, **options):
+    def __init__(self, name="rtlsdr", **options):
         super().__init__(**options)
         self.name = name
         self.refusal = None
         self.calls = []
-        self._ticks_per_sample = ticks_per_sample
         self._folder = tempfile.TemporaryDirectory()
         self.path = str(Path(self._folder.name, "device"))
         listener = socket.socket(socket.AF_UNIX)
@@ -283,7 +282,9 @@ class MockDevice(MockRadio):
             count = self.frame
             if self._fault == "crash":
                 self._fault, count = None, -1
-            header = struct.pack("qii", tick * self._ticks_per_sample, count, dropped)
+            header = struct.pack("qii", tick, count, dropped)
+            if self.told["stream"] == "CS8":
+                samples = to_bytes(samples, 127.4, 128) ^ np.uint8(0x80)
             self._send(client, header + samples.tobytes())
             tick += self.frame
 
@@ -302,10 +303,8 @@ class MockTransmitter(MockDevice):
 
 MOCKS = {
     "rtlsdr": lambda **options: MockDevice("rtlsdr", **options),
-    "soapy": lambda **options: MockDevice(
-        "soapy:driver=mock", 1, rate=96_000, antennas=4, **options
-    ),
-    "usrp": lambda **options: MockDevice("usrp:type=b200", 1, rate=96_000, antennas=2, **options),
+    "soapy": lambda **options: MockDevice("soapy:driver=mock", rate=96_000, antennas=4, **options),
+    "usrp": lambda **options: MockDevice("usrp:type=b200", rate=96_000, antennas=2, **options),
     "rtl_tcp": MockRtlTcp,
     "kraken": MockHeimdall,
     "kraken2": MockKrakenSuite,

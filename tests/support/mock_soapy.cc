@@ -46,7 +46,7 @@ public:
     std::vector<string> listGains(int, size_t) const override { return {"TUNER"}; }
     SoapySDR::Range getGainRange(int, size_t, const string&) const override { return {0, 49.6}; }
     double getSampleRate(int, size_t) const override { return rate; }
-    size_t getStreamMTU(SoapySDR::Stream*) const override { return 8192; }
+    size_t getStreamMTU(SoapySDR::Stream*) const override { return 1 << 16; }
 
     SoapySDR::RangeList getSampleRateRange(int, size_t) const override
     {
@@ -69,13 +69,14 @@ public:
     void setFrequencyCorrection(int, size_t, double ppm) override { tell("ppm", ppm); }
     void setSampleRate(int, size_t, double value) override { tell("rate", rate = value); }
 
-    SoapySDR::Stream* setupStream(int, const string&, const std::vector<size_t>& chosen,
+    SoapySDR::Stream* setupStream(int, const string& format, const std::vector<size_t>& chosen,
                                   const Kwargs& args) override
     {
         used = chosen.size();
+        width = format == "CS8" ? 2 : 8;
         for (const auto& [key, value] : args)
             tell(key, value);
-        tell("stream", "on");
+        tell("stream", format);
         return reinterpret_cast<SoapySDR::Stream*>(this);
     }
 
@@ -98,7 +99,7 @@ public:
         }
         const size_t count = std::min<size_t>(wanted, frame.count - taken);
         for (size_t c = 0; c < used; c++)
-            std::memcpy(out[c], &samples[8 * (c * frame.count + taken)], 8 * count);
+            std::memcpy(out[c], &samples[width * (c * frame.count + taken)], width * count);
         time_ns = (frame.tick + taken) * 1e9 / rate;
         taken += count;
         return count;
@@ -125,7 +126,7 @@ private:
     {
         taken = 0;
         if (read(&frame, sizeof frame)) {
-            samples.resize(8 * channels * std::max(frame.count, 0));
+            samples.resize(width * channels * std::max(frame.count, 0));
             if (samples.empty() || read(samples.data(), samples.size()))
                 return true;
         }
@@ -144,7 +145,7 @@ private:
     const bool rtlsdr;
     const int fd = socket(AF_UNIX, SOCK_STREAM, 0);
     int channels = 0;
-    size_t used = 1;
+    size_t used = 1, width = 8;
     double rate = 1;
     struct {
         long long tick;

@@ -23,9 +23,8 @@ from . import rtl_chip
 from .link import STALL_S, Link
 from .radio import Events, Gap, Radio, RadioDown, Samples, Shape, Tuning
 
-#: Rate, antennas, samples per antenna, whether samples are missing before these, and how many
-#: seconds of them (NaN if unknown). Each antenna's complex64 samples follow.
-FRAME = struct.Struct("=dII?d")
+#: frame_sink::header in lib/blocks/radio_blocks.h.
+FRAME = struct.Struct("=ddIII4x")
 #: The process's exit status when no retry can help. Its last line says why.
 REFUSED = 3
 # Wide enough that the tuner's filter, not the chip's weak decimator, rejects strong neighbours.
@@ -117,11 +116,15 @@ class Device(Radio):
     def _frames(self, link: Link) -> Events:
         link.patience_s = self._opening_s
         while True:
-            rate, antennas, count, after_gap, gap_s = FRAME.unpack(link.read(FRAME.size).tobytes())
+            rate, gap_s, antennas, count, width = FRAME.unpack(link.read(FRAME.size).data)
             link.patience_s = STALL_S
-            if after_gap:
+            if gap_s:
                 yield Gap(None if math.isnan(gap_s) else gap_s)
-            yield Samples(link.read(antennas * count * 8).reshape(antennas, count, 8), "cf32", rate)
+            raw = link.read(antennas * count * width).reshape(antennas, count, width)
+            if width == 2:
+                # SoapyRTLSDR took 128 from each byte, which leaves zero half a step off.
+                raw ^= 0x80
+            yield Samples(raw, "cu8" if width == 2 else "cf32", rate)
 
 
 def _end(process: "subprocess.Popen[str]") -> None:

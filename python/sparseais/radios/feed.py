@@ -3,14 +3,14 @@
 
 import math
 import time
-from collections import deque
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from threading import Condition, Event, Thread
+from threading import Event, Thread
 
 from ..errors import InputError
+from ..sparseais_python import _radios
 from .clock import StreamClock
 from .radio import Gap, Notice, Radio, RadioDown, Samples, Shape
 
@@ -41,31 +41,27 @@ class Feed:
         self.radio = radio
         #: Fixed by the first samples, unless it is known before.
         self.shape = radio.shape
+        self.queue = _radios.SampleQueue()
         self._notify = notify
         self._status = RadioStatus()
         self._clock: StreamClock | None = None
         self._overflowed = False
         self._announced: str | None = None
-        self._queue: deque[tuple[Samples, Fraction | None]] = deque()
-        self._queued = 0
-        self._changed = Condition()
         self._stopping = Event()
         self._thread: Thread | None = None
 
     def start(self) -> None:
         if self._thread is None:
+            self._status.failure = None
+            self.queue.set_closed(False)
             self._stopping = Event()
             self._thread = Thread(target=self._run, args=[self._stopping], daemon=True)
             self._thread.start()
 
     def finish(self) -> None:
-        """Stops reading. What is queued can still be taken."""
+        """Stops reading. What is queued still comes out."""
         self._stopping.set()
-        with self._changed:
-            self._changed.notify_all()
-
-    def ended(self) -> bool:
-        return self._stopping.is_set() or self._status.failure is not None
+        self.queue.set_closed(True)
 
     def stop(self) -> None:
         """Also waits for the radio to be released."""
@@ -77,17 +73,6 @@ class Feed:
 
     def status(self) -> RadioStatus:
         return replace(self._status)
-
-    def take(self, timeout_s: float) -> tuple[Samples, Fraction | None] | None:
-        """The next samples, with their Unix time unless they follow on from the last."""
-        with self._changed:
-            self._changed.wait_for(lambda: self._queue or self.ended(), timeout_s)
-            if not self._queue:
-                return None
-            samples, unix_time = self._queue.popleft()
-            self._queued -= samples.raw.shape[1]
-            self._changed.notify_all()
-            return samples, unix_time
 
     def _run(self, stopping: Event) -> None:
         retry_s = _FIRST_RETRY_S
@@ -101,6 +86,7 @@ class Feed:
             except Exception as error:
                 self._status.failure = f"{self.radio.name}: {error}"
                 self._notify(self._status.failure)
+                self.queue.set_closed(True)
                 if isinstance(error, InputError):
                     return
                 raise
@@ -137,13 +123,8 @@ class Feed:
             array = f" on {antennas} antennas" if antennas > 1 else ""
             tuned = f"{self.radio.tuning.freq / 1e6:.3f} MHz at {shape.rate / 1e3:g} kS/s"
             self._announce(None, f"receiving {tuned}{array}")
-        with self._changed:
-            self._changed.wait_for(
-                lambda: self._queued < _QUEUE_S * shape.rate or stopping.is_set()
-            )
-            self._queue.append((samples, unix_time))
-            self._queued += count
-            self._changed.notify_all()
+        mark = None if unix_time is None else (int(unix_time), float(unix_time % 1))
+        self.queue.push(samples.raw, samples.format, mark, round(_QUEUE_S * shape.rate))
 
     def _hold_shape(self, shape: Shape) -> Shape:
         held = self.shape = self.shape or shape

@@ -14,7 +14,9 @@ from numpy.typing import NDArray
 from ..errors import InputError
 from ..station import MAX_ANTENNAS
 
-MIN_RATE, MAX_RATE = 24e3, 10e6
+MIN_RATE, MAX_RATE = 24e3, 64e6
+#: Samples are gathered for this long. Waking for each packet would cost more than receiving does.
+BATCH_S = 0.025
 
 
 class RadioDown(Exception):

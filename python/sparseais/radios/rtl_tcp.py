@@ -9,14 +9,13 @@ import numpy as np
 
 from . import rtl_chip
 from .link import Address, Link
-from .radio import Events, Radio, RadioDown, Samples, Shape, Tuning
+from .radio import BATCH_S, Events, Radio, RadioDown, Samples, Shape, Tuning
 
 PORT = 1234
 # The lowest rate that is a multiple of the bit rate and that every server can do: 4.6 Mbit/s.
 DEFAULT_RATE = 288_000
 _GREETING_BYTES = 12
 _READ_BYTES = 1 << 18
-_BATCH_S = 0.02
 
 
 class _Set(IntEnum):
@@ -72,6 +71,5 @@ class RtlTcp(Radio):
                     yield Samples(buffer[: 2 * count].reshape(1, -1, 2).copy(), "cu8", self._rate)
                 if held:
                     buffer[0] = buffer[2 * count]
-                if count < self._rate * _BATCH_S / 2:
-                    # Waking for each network packet would cost more than the receiver does.
-                    stopping.wait(_BATCH_S)
+                if count < 2 * BATCH_S * self._rate:
+                    stopping.wait(BATCH_S)

@@ -9,12 +9,10 @@ from gnuradio import soapy
 from ..errors import InputError
 from . import rtl_chip
 from .device import RTLSDR_RATE
-from .radio import MAX_RATE, Shape, Tuning
+from .radio import BATCH_S, MAX_RATE, Shape, Tuning
 
 _GOOD_RATE = 250e3
-# SoapyRTLSDR's own buffers would hold a burst back for up to half a second.
-_RTLSDR_BUFFER_S = 0.02
-_RTLSDR_BUFFERS = 100
+_RTLSDR_BUFFERS = 64
 _USB_BLOCK_BYTES = 16384
 
 
@@ -37,10 +35,12 @@ def open_source(args: dict[str, str], tuning: Tuning) -> tuple[Any, Shape]:
     return source, Shape(source.get_sample_rate(0), antennas)
 
 
-def _open(args: dict[str, str], antennas: int, stream_args: str) -> Any:
+def _open(args: dict[str, str], antennas: int, rtlsdr_buffers: str) -> Any:
+    """SoapyRTLSDR is known by its stream arguments. It can give the dongle's bytes as they are."""
     text = ",".join(f"{key}={value}" for key, value in args.items())
+    format = "sc8" if rtlsdr_buffers else "fc32"
     try:
-        return soapy.source(text, "fc32", antennas, "", stream_args, [""], [""])
+        return soapy.source(text, format, antennas, "", rtlsdr_buffers, [""], [""])
     except ValueError as error:
         if "Unsupported stream argument" not in str(error):
             raise
@@ -56,7 +56,8 @@ def _open(args: dict[str, str], antennas: int, stream_args: str) -> Any:
 
 
 def _short_buffers(rate: float) -> str:
-    length = _USB_BLOCK_BYTES * math.ceil(2 * rate * _RTLSDR_BUFFER_S / _USB_BLOCK_BYTES)
+    """The driver's own would hold a burst back for up to half a second."""
+    length = _USB_BLOCK_BYTES * math.ceil(2 * rate * BATCH_S / _USB_BLOCK_BYTES)
     return f"bufflen={length},buffers={_RTLSDR_BUFFERS}"
 
 

@@ -127,7 +127,7 @@ def _await_shape(feed: Feed) -> bool:
         given_up = Event()
         with on_stop_signals(given_up.set):
             feed.start()
-            while not (feed.shape or feed.ended() or given_up.is_set()):
+            while not (feed.shape or feed.status().failure or given_up.is_set()):
                 time.sleep(0.02)
         if given_up.is_set():
             return False

@@ -1,0 +1,157 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "blocks/radio_blocks.h"
+
+#include <gnuradio/io_signature.h>
+
+#include <sys/socket.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+namespace gr::sparseais {
+namespace {
+
+// Room for a whole chunk at the usual rates, so that the receiver wakes once for it.
+constexpr long buffer_samples = 1 << 17;
+constexpr std::chrono::milliseconds patience{100};
+
+gr::io_signature::sptr streams(int count, int item_bytes)
+{
+    return gr::io_signature::make(count, count, item_bytes);
+}
+
+double seconds_between(const pmt::pmt_t& from, const pmt::pmt_t& to)
+{
+    const auto whole = [](const auto& time) { return pmt::to_uint64(pmt::tuple_ref(time, 0)); };
+    const auto fraction = [](const auto& time) { return pmt::to_double(pmt::tuple_ref(time, 1)); };
+    return static_cast<std::int64_t>(whole(to) - whole(from)) + (fraction(to) - fraction(from));
+}
+
+} // namespace
+
+queue_source::queue_source(std::shared_ptr<io::SampleQueue> queue, int antennas, hook on_start,
+                           hook on_stop)
+    : sync_block("radio_source", streams(0, 0), streams(antennas, sizeof(gr_complex))),
+      d_queue(std::move(queue)), d_on_start(std::move(on_start)), d_on_stop(std::move(on_stop))
+{
+    for (int antenna = 0; antenna < antennas; ++antenna)
+        set_min_output_buffer(antenna, buffer_samples);
+    // work() does the waiting. The scheduler would add 250 ms to each call that came up empty.
+    set_blkd_input_timer_value(0);
+}
+
+bool queue_source::start()
+{
+    d_backlog.emplace(this);
+    d_on_start();
+    return true;
+}
+
+bool queue_source::stop()
+{
+    d_on_stop();
+    d_backlog.reset();
+    return true;
+}
+
+int queue_source::work(int room, gr_vector_const_void_star&, gr_vector_void_star& outputs)
+{
+    if (d_taken == d_chunk.count) {
+        // Better a counted overflow than a queue of bursts that grows without end.
+        d_backlog->wait();
+        auto chunk = d_queue->pop(patience);
+        if (!chunk)
+            return d_queue->ended() ? WORK_DONE : 0;
+        if (chunk->antennas != outputs.size())
+            return WORK_DONE;
+        d_chunk = std::move(*chunk);
+        d_taken = 0;
+        if (const auto time = d_chunk.time)
+            for (std::size_t antenna = 0; antenna < outputs.size(); ++antenna)
+                add_item_tag(
+                    antenna, nitems_written(0), pmt::mp("rx_time"),
+                    pmt::make_tuple(pmt::from_uint64(time->first), pmt::from_double(time->second)));
+    }
+    const std::size_t count = std::min<std::size_t>(room, d_chunk.count - d_taken);
+    for (std::size_t antenna = 0; antenna < outputs.size(); ++antenna) {
+        const std::size_t first = antenna * d_chunk.count + d_taken;
+        d_chunk.format.convert(d_chunk.bytes.data() + first * d_chunk.format.sample_bytes(), count,
+                               static_cast<float*>(outputs[antenna]));
+    }
+    d_taken += count;
+    return count;
+}
+
+frame_sink::frame_sink(int socket, double rate, int antennas, int sample_bytes, int batch)
+    : block("frame_sink", streams(antennas, sample_bytes), streams(0, 0)), d_socket(socket),
+      d_batch(batch), d_header{rate, 0, std::uint32_t(antennas), 0, std::uint32_t(sample_bytes), 0}
+{
+}
+
+bool frame_sink::start()
+{
+    // An empty frame says that the device is open.
+    send({}, 0, 0);
+    return true;
+}
+
+void frame_sink::forecast(int, gr_vector_int& required)
+{
+    std::fill(required.begin(), required.end(), d_batch);
+}
+
+int frame_sink::general_work(int, gr_vector_int& available, gr_vector_const_void_star& inputs,
+                             gr_vector_void_star&)
+{
+    const std::size_t count = *std::min_element(available.begin(), available.end());
+    std::vector<gr::tag_t> tags;
+    get_tags_in_window(tags, 0, 0, count);
+    std::map<std::uint64_t, pmt::pmt_t> times;
+    for (const auto& tag : tags)
+        if (tag.key == pmt::mp("rx_time"))
+            times[tag.offset] = tag.value;
+        else if (tag.key == pmt::mp("rx_rate"))
+            times.try_emplace(tag.offset);
+
+    std::size_t first = 0;
+    for (const auto& [offset, time] : times) {
+        const std::size_t end = offset - nitems_read(0);
+        send(inputs, std::exchange(first, end), end);
+        d_header.gap_s = gap_before(offset, time);
+    }
+    send(inputs, first, count);
+    consume_each(count);
+    return 0;
+}
+
+double frame_sink::gap_before(std::uint64_t offset, const pmt::pmt_t& time)
+{
+    const double passed = offset - std::exchange(d_last_offset, offset);
+    const pmt::pmt_t last_time = std::exchange(d_last_time, time);
+    if (offset == 0)
+        return 0;
+    if (!time || !last_time)
+        return NAN;
+    const double missing = std::round(seconds_between(last_time, time) * d_header.rate) - passed;
+    return missing < 0 ? NAN : missing / d_header.rate;
+}
+
+void frame_sink::send(const gr_vector_const_void_star& inputs, std::size_t first, std::size_t end)
+{
+    d_header.count = end - first;
+    d_frame.assign(reinterpret_cast<const char*>(&d_header), sizeof d_header);
+    d_header.gap_s = 0;
+    for (const void* input : inputs)
+        d_frame.append(static_cast<const char*>(input) + first * d_header.sample_bytes,
+                       d_header.count * d_header.sample_bytes);
+    // If the reader has left, the process's main thread sees it too, and stops the flowgraph.
+    for (std::size_t sent = 0; sent < d_frame.size();) {
+        const auto more = ::send(d_socket, &d_frame[sent], d_frame.size() - sent, MSG_NOSIGNAL);
+        if (more < 0 && errno != EINTR)
+            return;
+        sent += std::max<ssize_t>(more, 0);
+    }
+}
+
+} // namespace gr::sparseais

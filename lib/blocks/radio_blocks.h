@@ -1,0 +1,65 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+// The two ends of a radio's path that touch every sample. The rest is in python/sparseais/radios.
+#pragma once
+
+#include "blocks/flow_control.h"
+#include "io/sample_queue.h"
+
+#include <gnuradio/sync_block.h>
+
+#include <functional>
+
+namespace gr::sparseais {
+
+/// A complex stream per antenna from a queue, with an "rx_time" tag wherever a chunk has a time.
+/// It ends when the queue does.
+class queue_source : public gr::sync_block {
+public:
+    using hook = std::function<void()>;
+
+    queue_source(std::shared_ptr<io::SampleQueue> queue, int antennas, hook on_start, hook on_stop);
+
+    bool start() override;
+    bool stop() override;
+    int work(int room, gr_vector_const_void_star&, gr_vector_void_star& outputs) override;
+
+private:
+    const std::shared_ptr<io::SampleQueue> d_queue;
+    const hook d_on_start, d_on_stop;
+    std::optional<Backlog> d_backlog;
+    io::Chunk d_chunk;
+    std::size_t d_taken = 0;
+};
+
+/// Writes what a stock SoapySDR or UHD source gives to a socket, in frames that tell of its gaps.
+/// After an overflow those blocks tag "rx_rate", and "rx_time" if the device has a clock.
+class frame_sink : public gr::block {
+public:
+    /// Each antenna's samples follow it. radios/device.py reads it as FRAME.
+    struct header {
+        double rate;
+        /// Seconds that are missing before these samples, or NaN if that is not known.
+        double gap_s;
+        std::uint32_t antennas, count, sample_bytes, padding;
+    };
+
+    /// Waits for `batch` samples at a time, since each frame wakes the reader.
+    frame_sink(int socket, double rate, int antennas, int sample_bytes, int batch);
+
+    bool start() override;
+    void forecast(int, gr_vector_int& required) override;
+    int general_work(int, gr_vector_int& available, gr_vector_const_void_star& inputs,
+                     gr_vector_void_star&) override;
+
+private:
+    double gap_before(std::uint64_t offset, const pmt::pmt_t& time);
+    void send(const gr_vector_const_void_star& inputs, std::size_t first, std::size_t end);
+
+    const int d_socket, d_batch;
+    header d_header;
+    std::uint64_t d_last_offset = 0;
+    pmt::pmt_t d_last_time;
+    std::string d_frame;
+};
+
+} // namespace gr::sparseais
