@@ -1,0 +1,20 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Every burst, waveform and all, in one SQLite file."""
+
+from .layout import is_archive
+from .reader import Archive, Record, Run
+from .selection import Selection
+from .sink import archive_sink
+from .source import archive_source
+from .writer import ArchiveWriter
+
+__all__ = [
+    "Archive",
+    "ArchiveWriter",
+    "Record",
+    "Run",
+    "Selection",
+    "archive_sink",
+    "archive_source",
+    "is_archive",
+]

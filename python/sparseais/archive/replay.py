@@ -1,0 +1,64 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""From stored records to the bursts to publish."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import Any
+
+from ..sparse.repeats import NEIGHBOURS, Repeats
+from ..sparseais_python import redemodulate
+from .reader import Record
+
+
+class Replay:
+    """Turns records into PDUs.
+
+    Every message that was first heard comes out once, as it was. `redemodulate` adds those that the
+    receiver now finds in the waveforms; records that hold no bits are always demodulated.
+    """
+
+    def __init__(self, redemodulate: bool = False, samples: bool = False) -> None:
+        self._redemodulate, self._samples = redemodulate, samples
+        self.records = 0
+        #: Messages that came from waveforms and not from stored bits.
+        self.found = 0
+        #: Waveforms that could not be rebuilt.
+        self.damaged = 0
+        self._repeats = Repeats()
+
+    def pdus(self, records: Iterable[Record]) -> Iterator[Any]:
+        for record in self._noting_messages(records) if self._redemodulate else records:
+            self.records += 1
+            try:
+                yield from self._replay(record)
+            except ValueError:
+                self.damaged += 1
+
+    def _noting_messages(self, records: Iterable[Record]) -> Iterator[Record]:
+        """Reads ahead, since a burst that lies under this one may have a later record."""
+        ahead: deque[Record] = deque()
+        for record in records:
+            ahead.append(record)
+            # Damage is counted when the record's turn comes.
+            with suppress(ValueError):
+                self._repeats.is_new(record.burst, record.run)
+            if len(ahead) > NEIGHBOURS:
+                yield ahead.popleft()
+        yield from ahead
+
+    def _replay(self, record: Record) -> Iterator[Any]:
+        code = record.code
+        found = []
+        try:
+            if self._redemodulate or code.mode != "faithful":
+                heard = redemodulate(code.burst())
+                found = [burst for burst in heard if self._repeats.is_new(burst, record.run)]
+            stored = code.burst_pdu(self._samples)
+        except ValueError:
+            stored = code.burst_pdu(samples=False)
+            self.damaged += 1
+        self.found += len(found)
+        if not found or record.burst.crc_ok:
+            yield stored
+        yield from (burst.to_pdu() for burst in found)

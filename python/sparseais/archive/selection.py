@@ -1,0 +1,57 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Which bursts of an archive to take."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from numbers import Integral, Real
+
+from ..errors import InputError
+from .layout import TIME
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Times are Unix times for bursts that have one, and otherwise seconds into their run.
+
+    `since` is included and `until` is not.
+    """
+
+    mmsi: Sequence[int] = ()
+    channel: str | None = None
+    since: float | None = None
+    until: float | None = None
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.mmsi, Sequence) or not all(map(_is_mmsi, self.mmsi)):
+            raise InputError(f"mmsi is a list of whole numbers below 2**30, not {self.mmsi!r}")
+        if self.channel not in (None, "A", "B"):
+            raise InputError(f"the channel is A or B, not {self.channel!r}")
+        if not all(time is None or _is_time(time) for time in (self.since, self.until)):
+            raise InputError("since and until are numbers of seconds")
+
+    def condition(self) -> tuple[str, list[str | float]]:
+        """An SQL expression, and the values of its parameters."""
+        terms = ["1"]
+        values: list[str | float] = []
+        if self.mmsi:
+            terms.append(f"mmsi IN ({', '.join(str(int(mmsi)) for mmsi in self.mmsi)})")
+        if self.channel:
+            terms.append("channel = ?")
+            values.append(self.channel)
+        for relation, time in ((">=", self.since), ("<", self.until)):
+            if time is not None:
+                terms.append(f"{TIME} {relation} ?")
+                values.append(float(time))
+        return " AND ".join(terms), values
+
+
+def _is_mmsi(value: object) -> bool:
+    return isinstance(value, Integral) and 0 <= int(value) < 1 << 30
+
+
+def _is_time(value: object) -> bool:
+    return isinstance(value, Real) and math.isfinite(value)
+
+
+EVERYTHING = Selection()

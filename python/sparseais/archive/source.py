@@ -1,0 +1,100 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The block that replays an archive."""
+
+import threading
+from collections.abc import Iterator
+
+import pmt
+from gnuradio import gr
+
+from ..errors import InputError
+from ..sparse.message_block import MessageBlock
+from ..sparseais_python import Backlog, end_stream
+from .layout import PathLike
+from .reader import Archive, Record
+from .replay import Replay
+from .selection import EVERYTHING, Selection
+
+# Records between looks at the queues downstream.
+BATCH = 128
+
+
+class archive_source(MessageBlock):
+    """Publishes an archive's bursts on port "bursts" and their codes on port "codes", then ends.
+
+    The bursts are as first heard, with their samples only if `samples`. `redemodulate` adds the
+    messages that the receiver now finds in the stored waveforms.
+    """
+
+    def __init__(
+        self,
+        path: PathLike,
+        redemodulate: bool = False,
+        selection: Selection = EVERYTHING,
+        samples: bool = False,
+    ) -> None:
+        if not isinstance(selection, Selection):
+            raise InputError(f"selection must be a Selection, not {selection!r}")
+        self._archive = Archive(path)
+        super().__init__("archive_source")
+        self.error: str | None = None
+        self._selection = selection
+        self._replay = Replay(bool(redemodulate), bool(samples))
+        self._bursts, self._codes = self.add_output("bursts"), self.add_output("codes")
+        self._span = self._archive.span(selection)
+        self._at = self._span.start
+        self._finishing = False
+        self._thread: threading.Thread | None = None
+
+    def start(self) -> bool:
+        self._finishing = False
+        self._thread = threading.Thread(target=self._run, daemon=True)
+        self._thread.start()
+        return True
+
+    def stop(self) -> bool:
+        self.finish()
+        if self._thread:
+            end_stream(self.to_basic_block())
+            self._thread.join()
+        return True
+
+    def finish(self) -> None:
+        """Ends the replay early."""
+        self._finishing = True
+
+    def progress(self) -> float:
+        return min(1.0, (self._at - self._span.start) / max(1, self._span.stop - self._span.start))
+
+    def summary(self) -> list[str]:
+        replay = self._replay
+        lines = [f"{replay.records:,} bursts replayed"]
+        if replay.found:
+            lines.append(f"{replay.found:,} messages found in the stored waveforms")
+        if damaged := self._archive.damaged + replay.damaged:
+            lines.append(f"{damaged:,} records are damaged")
+        return lines
+
+    def _run(self) -> None:
+        try:
+            for pdu in self._replay.pdus(self._records()):
+                self.message_port_pub(self._bursts, pdu)
+        except (InputError, OSError) as error:
+            self.error = str(error)
+            gr.logger(self.alias()).error(self.error)
+        finally:
+            end_stream(self.to_basic_block())
+
+    def _records(self) -> Iterator[Record]:
+        backlog = Backlog(self.to_basic_block())
+        wants_codes = not pmt.is_null(self.message_subscribers(self._codes))
+        for count, record in enumerate(self._archive.records(self._selection)):
+            if count % BATCH == 0:
+                backlog.wait()
+                self._finishing |= backlog.ended()
+            if self._finishing:
+                return
+            self._at = record.id + 1
+            if wants_codes:
+                self.message_port_pub(self._codes, record.code.to_pdu())
+            yield record

@@ -1,0 +1,85 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""`sparseais archive`"""
+
+import json
+import os
+from typing import Any
+
+import click
+
+from ...archive import Archive, Selection
+from ...archive.export import export, rebuilt, utc_text
+from ...archive.layout import VERSION
+from ...errors import InputError
+from ..selecting import selection_options
+
+_TOTALS = {
+    "bursts": "count(*)",
+    "decoded": "count(mmsi)",
+    "ships": "count(DISTINCT mmsi)",
+    "runs": "count(DISTINCT run)",
+    "channel_a": "count(CASE channel WHEN 'A' THEN 1 END)",
+    "channel_b": "count(CASE channel WHEN 'B' THEN 1 END)",
+    "code_bytes": "coalesce(sum(length(code)), 0)",
+    "first_toa_s": "min(toa_s + 0)",
+    "last_toa_s": "max(toa_s + 0)",
+    "first_unix_time": "min(nullif(unix_time + 0, 0))",
+    "last_unix_time": "max(nullif(unix_time + 0, 0))",
+}
+
+
+@click.group("archive")
+def command() -> None:
+    """Look into an archive, or export its waveforms."""
+
+
+@command.command("info")
+@click.argument("path", type=click.Path(dir_okay=False))
+@selection_options
+@click.option("--verify", is_flag=True, help="Also rebuild every waveform; fail on damage.")
+@click.option("--json", "as_json", is_flag=True, help="Write one JSON object.")
+def info(path: str, selection: Selection, verify: bool, as_json: bool) -> None:
+    """Count an archive's bursts, ships and bytes."""
+    with Archive(path) as archive:
+        if verify:
+            intact = sum(1 for _ in rebuilt(archive, selection))
+            if archive.damaged:
+                raise InputError(f"{path}: {archive.damaged:,} records damaged, {intact:,} intact")
+        values = archive.aggregate(", ".join(_TOTALS.values()), selection)
+    files = filter(os.path.exists, (path, f"{path}-wal"))
+    totals = {"format": VERSION, "file_bytes": sum(map(os.path.getsize, files))}
+    totals.update(zip(_TOTALS, values, strict=True))
+    click.echo(json.dumps(totals) if as_json else _described(totals, selection == Selection()))
+
+
+def _described(totals: dict[str, Any], is_whole: bool) -> str:
+    bursts, failed = totals["bursts"], totals["bursts"] - totals["decoded"]
+    rows = {
+        "bursts": f"{bursts:,} ({totals['decoded']:,} decoded, {failed:,} failed the CRC)",
+        "ships": f"{totals['ships']:,}",
+        "channels": f"A {totals['channel_a']:,}, B {totals['channel_b']:,}",
+        "runs": f"{totals['runs']:,}",
+    }
+    if totals["first_unix_time"]:
+        rows["time"] = " to ".join(utc_text(totals[f"{e}_unix_time"]) for e in ("first", "last"))
+    elif bursts:
+        rows["time"] = f"{totals['first_toa_s']:.3f} to {totals['last_toa_s']:.3f} s"
+    for name, key in (("codes", "code_bytes"), ("file", "file_bytes")):
+        rows[name] = f"{totals[key]:,} bytes"
+        if bursts and (is_whole or name == "codes"):
+            rows[name] += f", {totals[key] / bursts:.0f} a burst"
+    rows["format"] = str(totals["format"])
+    return "\n".join(f"{name:9}{text}" for name, text in rows.items())
+
+
+@command.command("export")
+@click.argument("path", type=click.Path(dir_okay=False))
+@click.argument("output", metavar="OUT.sigmf-meta", type=click.Path(dir_okay=False))
+@selection_options
+@click.option("--force", is_flag=True, help="Replace OUT if it exists.")
+def export_command(path: str, output: str, selection: Selection, force: bool) -> None:
+    """Write the stored waveforms as SigMF, with an annotation for each burst."""
+    with Archive(path) as archive:
+        count = export(archive, output, selection, force)
+    damage = f"; {archive.damaged:,} records are damaged" if archive.damaged else ""
+    click.echo(f"{count:,} bursts exported{damage}", err=True)

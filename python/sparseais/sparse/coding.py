@@ -1,0 +1,55 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""A burst to a sparse code and back."""
+
+import os
+from functools import cache
+from pathlib import Path
+
+from ..errors import InputError
+from ..sparseais_python import Burst, Code, Dictionary, encode_burst
+
+MODES = ("faithful", "dictionary", "paper")
+_MAX_DICTIONARY_BYTES = 8 << 20
+
+DictionaryLike = Dictionary | str | os.PathLike[str] | None
+
+
+def encode(burst: Burst, mode: str = "faithful", dictionary: DictionaryLike = None) -> Code:
+    """`dictionary` is one that `sparseais train` made, or its path; by default the shipped one."""
+    return encode_burst(burst, mode, dictionary_for(mode, dictionary))
+
+
+def decode(code: Code) -> Burst:
+    """The burst with its rebuilt waveform. It has a payload only in `faithful` mode."""
+    return code.burst()
+
+
+def dictionary_for(mode: str, given: DictionaryLike = None) -> Dictionary:
+    """Raises InputError unless the mode exists and the dictionary suits it."""
+    if mode not in MODES:
+        raise InputError(f"the mode is faithful, dictionary or paper, not {mode!r}")
+    shipped = _shipped(shipped_path(mode))
+    if given is None or given == "":
+        return shipped
+    dictionary = given if isinstance(given, Dictionary) else load_dictionary(given)
+    try:
+        encode_burst(Burst(), mode, dictionary)
+    except ValueError as error:
+        raise InputError(f"{error}: run `sparseais train --mode {mode}`") from None
+    return dictionary
+
+
+def shipped_path(mode: str) -> Path:
+    return Path(__file__).with_name("paper.dict" if mode == "paper" else "pieces.dict")
+
+
+def load_dictionary(path: str | os.PathLike[str]) -> Dictionary:
+    with Path(path).open("rb") as file:
+        stored = file.read(_MAX_DICTIONARY_BYTES)
+    try:
+        return Dictionary(stored)
+    except ValueError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+_shipped = cache(load_dictionary)
