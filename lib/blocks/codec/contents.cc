@@ -23,6 +23,13 @@ int bounded(int value, int limit)
     return value;
 }
 
+std::optional<int> transfer_if_known(Coder& coder, std::optional<int> value, int order)
+{
+    if (coder.flag(value.has_value(), 4))
+        return coder.integer(value.value_or(0), order);
+    return {};
+}
+
 /// A power, named by its distance from another.
 int transfer_power(Coder& coder, int quarter_db, int from, int order)
 {
@@ -79,8 +86,8 @@ void Header::transfer(Coder& coder)
     kind = Kind(coder.natural(int(kind), 1));
     require_intact(kind < Kind::count);
     collided = coder.flag(collided, 224);
-    offset_tenth_hz = coder.integer(offset_tenth_hz, 12);
-    snr_tenth_db = coder.integer(snr_tenth_db, 8);
+    offset_tenth_hz = transfer_if_known(coder, offset_tenth_hz, 12);
+    snr_tenth_db = transfer_if_known(coder, snr_tenth_db, 8);
     noise_quarter_db = transfer_power(coder, noise_quarter_db, -160, 7);
     if (kind <= Kind::pieces_and_residual)
         transfer_message(coder, *this);
@@ -91,8 +98,8 @@ void Header::transfer(Coder& coder)
 void Header::describe(ais::Burst& burst) const
 {
     burst.collided = collided;
-    burst.freq_offset_hz = offset_tenth_hz / 10.0;
-    burst.snr_db = snr_tenth_db / 10.0;
+    burst.freq_offset_hz = offset_tenth_hz ? *offset_tenth_hz / 10.0 : NAN;
+    burst.snr_db = snr_tenth_db ? *snr_tenth_db / 10.0 : NAN;
     burst.noise_power = sparse::power_of_db(noise_quarter_db / 4.0);
     burst.h = ais::nominal_h + h_steps * h_unit;
     burst.bt = ais::nominal_bt + bt_steps * bt_unit;
@@ -162,7 +169,8 @@ ais::Samples Contents::rebuild(const sparse::Dictionary* dictionary) const
                            : header.kind == Kind::remodulated
                                ? gain.rebuild(header.reference(), length)
                                : ais::Samples(length);
-    const ais::Samples rest = has_residual() ? residual.rebuild(length) : ais::Samples(samples.size());
+    const ais::Samples rest =
+        has_residual() ? residual.rebuild(length) : ais::Samples(samples.size());
     const float step = amplitude(step_quarter_db);
     for (std::size_t n = 0; n < samples.size(); ++n)
         samples[n] = (samples[n] + rest[n]) * step;

@@ -23,8 +23,9 @@ constexpr int max_bt_steps = 70;
 struct Header {
     Kind kind = Kind::unpredicted;
     bool collided = false;
-    int offset_tenth_hz = 0;
-    int snr_tenth_db = 0;
+    /// Discriminator audio gives neither.
+    std::optional<int> offset_tenth_hz;
+    std::optional<int> snr_tenth_db;
     int noise_quarter_db = 0;
 
     ais::Payload payload;

@@ -69,8 +69,10 @@ Header header_of(const Burst& burst, Mode mode)
 {
     Header header;
     header.collided = burst.collided;
-    header.offset_tenth_hz = whole(10 * burst.freq_offset_hz, 1 << 24);
-    header.snr_tenth_db = whole(10.0 * burst.snr_db, 9999);
+    if (std::isfinite(burst.freq_offset_hz))
+        header.offset_tenth_hz = whole(10 * burst.freq_offset_hz, 1 << 24);
+    if (std::isfinite(burst.snr_db))
+        header.snr_tenth_db = whole(10.0 * burst.snr_db, 9999);
     header.noise_quarter_db = quarter_db(burst.noise_power);
     if (mode == Mode::faithful && burst.crc_ok()) {
         header.payload = burst.payload;
@@ -125,12 +127,12 @@ void offer(Contents& contents, const SharedDictionary& dictionary, Code& code)
 void encode_faithfully(const Burst& burst, Contents& contents, const SharedDictionary& dictionary,
                        Code& code)
 {
-    const Fidelity fidelity = burst.collided ? for_separating
+    const Fidelity fidelity = burst.collided   ? for_separating
                               : burst.crc_ok() ? for_measuring
                                                : for_decoding;
     // A signal without noise is kept to 60 dB below its peak.
-    const int noise = std::max(contents.header.noise_quarter_db,
-                               quarter_db(peak_power(burst.samples) * 1e-6));
+    const int noise =
+        std::max(contents.header.noise_quarter_db, quarter_db(peak_power(burst.samples) * 1e-6));
     contents.step_quarter_db = std::max(noise + quarter_db(6 * fidelity.error), -max_quarter_db);
     contents.step_quarter_db = std::min(contents.step_quarter_db, max_quarter_db);
     const double noise_db = (noise - contents.step_quarter_db) / 4.0;
@@ -139,7 +141,8 @@ void encode_faithfully(const Burst& burst, Contents& contents, const SharedDicti
         std::transform(samples.begin(), samples.end(), predicted.begin(), predicted.begin(),
                        std::minus<>());
         contents.header.kind = kind;
-        contents.residual = {predicted, int(std::lrint(noise_db - 3)), fidelity.band, fidelity.tilted};
+        contents.residual = {predicted, int(std::lrint(noise_db - 3)), fidelity.band,
+                             fidelity.tilted};
         offer(contents, dictionary, code);
     };
 

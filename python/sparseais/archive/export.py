@@ -2,6 +2,7 @@
 """An archive's waveforms as a SigMF recording."""
 
 import json
+import math
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -46,16 +47,21 @@ def export(
         tempfile.TemporaryFile("w+", dir=targets[1].parent) as annotations,
     ):
         meta.write(f'{{"global": {json.dumps(_GLOBAL)},\n"captures": [')
-        for record, burst in rebuilt(archive, selection):
-            samples = shifted(burst.samples, burst.freq_offset_hz)
+        for record, burst in archive.waveforms(selection):
+            samples = shifted(burst.samples, _offset_hz(burst))
+            # A burst from discriminator audio has no waveform.
+            if not len(samples):
+                continue
             data.write(samples.astype("<c8", copy=False))
             separator = ",\n" if count else "\n"
             meta.write(separator + json.dumps(_capture(burst, start)))
-            annotations.write(separator + json.dumps(_annotation(record, burst, start, len(samples))))
+            annotations.write(
+                separator + json.dumps(_annotation(record, burst, start, len(samples)))
+            )
             start += len(samples)
             count += 1
         if not count:
-            raise InputError(f"no burst in {archive.path} matches, so nothing was written")
+            raise InputError(f"no waveform in {archive.path} matches, so nothing was written")
         meta.write('\n],\n"annotations": [')
         annotations.seek(0)
         shutil.copyfileobj(annotations, meta)
@@ -76,15 +82,8 @@ def _replacing(target: Path, mode: str) -> Iterator[IO[Any]]:
         partial.replace(target)
 
 
-def rebuilt(archive: Archive, selection: Selection) -> Iterator[tuple[Record, Burst]]:
-    for record in archive.records(selection):
-        try:
-            burst = archive.rebuild(record)
-        except ValueError:
-            archive.damaged += 1
-            continue
-        if burst.samples.size:
-            yield record, burst
+def _offset_hz(burst: Burst) -> float:
+    return 0.0 if math.isnan(burst.freq_offset_hz) else float(burst.freq_offset_hz)
 
 
 def _capture(burst: Burst, start: int) -> dict[str, Any]:
@@ -99,7 +98,7 @@ def utc_text(unix_time: float) -> str:
 
 
 def _annotation(record: Record, burst: Burst, start: int, length: int) -> dict[str, Any]:
-    carrier = CHANNEL_HZ[burst.channel] + burst.freq_offset_hz
+    carrier = CHANNEL_HZ[burst.channel] + _offset_hz(burst)
     mmsi = record.mmsi
     own = {
         "id": record.id,
@@ -107,8 +106,8 @@ def _annotation(record: Record, burst: Burst, start: int, length: int) -> dict[s
         "channel": burst.channel,
         "toa_s": burst.toa_s,
         "toa_sample": start + LEAD_SAMPLES,
-        "freq_offset_hz": burst.freq_offset_hz,
-        "snr_db": round(burst.snr_db, 1),
+        "freq_offset_hz": _offset_hz(burst),
+        "snr_db": None if math.isnan(burst.snr_db) else round(burst.snr_db, 1),
         "noise_power": burst.noise_power,
         "collided": burst.collided,
         "mmsi": mmsi,

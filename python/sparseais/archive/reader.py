@@ -122,6 +122,14 @@ class Archive:
         """The burst with its waveform. Raises ValueError if its dictionary is damaged."""
         return record.code.burst()
 
+    def waveforms(self, selection: Selection = EVERYTHING) -> Iterator[tuple[Record, Burst]]:
+        """Each record that can be rebuilt, with its burst."""
+        for record in self.records(selection):
+            try:
+                yield record, self.rebuild(record)
+            except ValueError:
+                self.damaged += 1
+
     def span(self, selection: Selection = EVERYTHING) -> range:
         """The numbers between which the selected records lie."""
         ends = [self._salvage(*_query(f"{end}(id)", selection)) for end in ("min", "max")]

@@ -5,7 +5,7 @@ import json
 import os
 import sqlite3
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -44,7 +44,7 @@ class ArchiveWriter:
                 run = self._run or self._add_run()
                 dictionaries = [code.dictionary for code in codes]
                 numbers = {d: self._dictionary_number(d) for d in set(dictionaries) - {None}}
-                rows = (
+                rows: Iterator[Any] = (
                     (run, numbers.get(dictionary), code.data, *code.labels)
                     for code, dictionary in zip(codes, dictionaries, strict=True)
                 )

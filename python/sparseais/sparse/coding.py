@@ -4,6 +4,7 @@
 import os
 from functools import cache
 from pathlib import Path
+from typing import TypeAlias
 
 from ..errors import InputError
 from ..sparseais_python import Burst, Code, Dictionary, encode_burst
@@ -11,7 +12,7 @@ from ..sparseais_python import Burst, Code, Dictionary, encode_burst
 MODES = ("faithful", "dictionary", "paper")
 _MAX_DICTIONARY_BYTES = 8 << 20
 
-DictionaryLike = Dictionary | str | os.PathLike[str] | None
+DictionaryLike: TypeAlias = Dictionary | str | os.PathLike[str] | None
 
 
 def encode(burst: Burst, mode: str = "faithful", dictionary: DictionaryLike = None) -> Code:

@@ -51,10 +51,8 @@ def squared_error(burst: Burst, sent: Burst) -> float:
     frame = _frame(len(sent.symbols), len(clean))
     clean = shifted(clean, sent.freq_offset_hz - burst.freq_offset_hz)[frame]
     heard = _padded(burst.samples[frame], len(clean)).astype(complex)
-    gain = np.vdot(clean, heard) / max(len(clean), 1)
-    if not gain:
-        return 1.0
-    return float(np.mean(abs(heard / gain - clean) ** 2))
+    energy = np.vdot(heard, heard).real * len(clean)
+    return max(0.0, float(1 - abs(np.vdot(clean, heard)) ** 2 / energy)) if energy else 1.0
 
 
 def bit_errors(burst: Burst, sent: Burst) -> tuple[int, int]:

@@ -12,7 +12,7 @@ from .layout import LEAD_BITS, SAMPLES_PER_BIT, TAIL_BITS
 from .pursuit import ksvd, omp
 
 PAPER_SIGNALS, PAPER_ATOMS, PAPER_NONZERO, PAPER_ITERATIONS = 64, 45, 5, 6
-ATOMS, ITERATIONS = 2048, 20
+ATOMS, ITERATIONS = 2048, 12
 #: More bursts than this add time and no accuracy.
 MOST_BURSTS = 12_000
 VECTORS_PER_ATOM = 4
@@ -47,7 +47,9 @@ def train(
             f"{atoms} atoms need {VECTORS_PER_ATOM * atoms:,} pieces (31 to a burst), and there "
             f"are {len(vectors):,}: give more recordings, or fewer --atoms"
         )
-    return Dictionary.of(ksvd(vectors.T, atoms, 1, iterations or ITERATIONS, seed=seed).dictionary.T)
+    return Dictionary.of(
+        ksvd(vectors.T, atoms, 1, iterations or ITERATIONS, seed=seed).dictionary.T
+    )
 
 
 def error_db(dictionary: Dictionary, vectors: Vectors, mode: str) -> float:
@@ -82,7 +84,7 @@ def _clean_burst(rng: np.random.Generator) -> Burst:
 
 def _ramp_symbols(count: int, rng: np.random.Generator) -> NDArray[np.int64]:
     """A plain carrier, a steady level, or the training pattern."""
-    patterns = ([], [1], [1, 1, -1, -1])
+    patterns: tuple[list[int], ...] = ([], [1], [1, 1, -1, -1])
     pattern = np.array(patterns[rng.choice(3, p=[0.4, 0.4, 0.2])], np.int64)
     if not len(pattern):
         return pattern

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from ...archive import Archive, Selection
-from ...archive.export import export, rebuilt, utc_text
+from ...archive.export import export, utc_text
 from ...archive.layout import VERSION
 from ...errors import InputError
 from ..selecting import selection_options
@@ -42,7 +42,7 @@ def info(path: str, selection: Selection, verify: bool, as_json: bool) -> None:
     """Count an archive's bursts, ships and bytes."""
     with Archive(path) as archive:
         if verify:
-            intact = sum(1 for _ in rebuilt(archive, selection))
+            intact = sum(1 for _ in archive.waveforms(selection))
             if archive.damaged:
                 raise InputError(f"{path}: {archive.damaged:,} records damaged, {intact:,} intact")
         values = archive.aggregate(", ".join(_TOTALS.values()), selection)
