@@ -19,6 +19,7 @@ constexpr int longest_run = 16;
 /// Part of the stored format. The chance, in 256ths, that a magnitude is j given that it is at
 /// least j, for variances from `least_db` to `most_db`. The distribution is a mixture of normal
 /// ones: 97% at 0.98 times the deviation, 2.7% at 1.8 times and 0.3% at 5 times.
+// clang-format off
 constexpr std::uint8_t stop_chance[most_db - least_db + 1][columns] = {
     {215, 253, 185, 178, 197, 212, 223, 232},
     {202, 253, 189, 162, 179, 194, 207, 217},
@@ -42,6 +43,7 @@ constexpr std::uint8_t stop_chance[most_db - least_db + 1][columns] = {
     {32, 70, 83, 96, 107, 117, 124, 127},
     {29, 62, 73, 84, 93, 102, 110, 115},
 };
+// clang-format on
 
 } // namespace
 

@@ -34,7 +34,10 @@ Complex between(const Complex* at)
     return sum;
 }
 
-Waveform padded_zeros(size_t length) { return Waveform(round_up(length, 2 * piece_length) + 2 * reach); }
+Waveform padded_zeros(size_t length)
+{
+    return Waveform(round_up(length, 2 * piece_length) + 2 * reach);
+}
 
 } // namespace
 
@@ -61,7 +64,8 @@ Pieces::Pieces(const Waveform& samples, const Dictionary& dictionary)
             continue;
         const Complex weight = codes.weights[at];
         pieces[k].atom = codes.atoms[at];
-        pieces[k].level = std::lrint(std::clamp<float>(40 * std::log10(std::abs(weight)), 0, max_level));
+        pieces[k].level =
+            std::lrint(std::clamp<float>(40 * std::log10(std::abs(weight)), 0, max_level));
         pieces[k].phase = std::lrint(std::arg(weight) / (2 * pi) * (1 << phase_bits));
     }
 }

@@ -36,7 +36,7 @@ struct Code {
     Notes notes;
 };
 
-/// Throws std::invalid_argument if the burst passes a limit, or the dictionary does not suit `mode`.
+/// Throws std::invalid_argument if the burst passes a limit, or the dictionary is for another mode.
 Code encode(const ais::Burst& burst, Mode mode, const SharedDictionary& dictionary);
 
 /// The burst has one antenna's worth of samples, and a response for every antenna. Without

@@ -75,8 +75,13 @@ Code code_from_pdu(const pmt::pmt_t& pdu)
     const ais::Burst labels = from_pdu(pdu, false);
     if (!std::isfinite(labels.toa_s) || !std::isfinite(labels.unix_time))
         throw std::invalid_argument("a sparse code's time is not a number");
-    Code code{pmt::u8vector_elements(pmt::cdr(pdu)), nullptr, labels.channel, labels.toa_s,
-              labels.unix_time, {}, read_notes(pdu)};
+    Code code{pmt::u8vector_elements(pmt::cdr(pdu)),
+              nullptr,
+              labels.channel,
+              labels.toa_s,
+              labels.unix_time,
+              {},
+              read_notes(pdu)};
     if (const auto mmsi = lookup(pdu, keys().mmsi); pmt::is_integer(mmsi))
         code.mmsi = pmt::to_long(mmsi);
     if (const auto dictionary = lookup(pdu, keys().dictionary); pmt::is_u8vector(dictionary))

@@ -45,7 +45,8 @@ Samples principal_response(const ais::Burst& burst)
     const auto row = [&](int antenna) { return burst.samples.data() + antenna * length; };
     Samples response;
     for (int antenna = 0; antenna < burst.antennas; ++antenna)
-        response.push_back(sparse::simd<float>().dot(reals(row(antenna)), reals(row(antenna)), 2 * length));
+        response.push_back(
+            sparse::simd<float>().dot(reals(row(antenna)), reals(row(antenna)), 2 * length));
     const auto strongest = std::max_element(response.begin(), response.end(),
                                             [](auto a, auto b) { return a.real() < b.real(); });
     Samples waveform(row(strongest - response.begin()), row(strongest - response.begin() + 1));
@@ -54,7 +55,8 @@ Samples principal_response(const ais::Burst& burst)
         for (auto& value : waveform)
             value = std::conj(value) / std::sqrt(float(length));
         for (int antenna = 0; antenna < burst.antennas; ++antenna)
-            response[antenna] = std::transform_reduce(waveform.begin(), waveform.end(), row(antenna), ais::Complex());
+            response[antenna] = std::transform_reduce(waveform.begin(), waveform.end(),
+                                                      row(antenna), ais::Complex());
         waveform = beam(burst, response);
     }
     return response;

@@ -76,8 +76,13 @@ void bind_code(py::module_& module)
                          Number bearing, Number sigma, std::optional<std::string> check) {
                  if (channel != 'A' && channel != 'B')
                      throw std::invalid_argument("a code's channel is A or B");
-                 return Code{from_python(data), dictionary.value_or(nullptr), channel, toa_s,
-                             unix_time, mmsi, {bearing, sigma, std::move(check)}};
+                 return Code{from_python(data),
+                             dictionary.value_or(nullptr),
+                             channel,
+                             toa_s,
+                             unix_time,
+                             mmsi,
+                             {bearing, sigma, std::move(check)}};
              }),
              "data"_a, "dictionary"_a = py::none(), "channel"_a = 'A', "toa_s"_a = 0.0,
              "unix_time"_a = 0.0, "mmsi"_a = py::none(), "bearing_deg"_a = py::none(),
