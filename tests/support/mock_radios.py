@@ -290,12 +290,13 @@ class MockDevice(MockRadio):
 
 
 class MockTransmitter(MockDevice):
-    """A SoapySDR transmitter that is cabled to a mock radio."""
+    """A transmitter that is cabled to a mock radio."""
 
     def __init__(self, radio):
         super().__init__(rate=radio.rate)
         self._radio = radio
-        self.name = f"soapy:driver=mock,socket={self.path},rate={radio.rate}"
+        kind = "usrp:" if radio.name.startswith("usrp") else "soapy:driver=mock,"
+        self.name = f"{kind}socket={self.path},rate={radio.rate}"
 
     def _stream(self, client, lines):
         self._radio.play(np.frombuffer(lines.read(), np.complex64))

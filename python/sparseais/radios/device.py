@@ -15,6 +15,7 @@ import subprocess
 import sys
 from collections import deque
 from dataclasses import asdict
+from functools import partial
 from threading import Event, Thread
 from typing import NamedTuple
 
@@ -98,7 +99,9 @@ class Device(Radio):
             )
         assert process.stdout
         said: deque[str] = deque(maxlen=50)
-        listener = Thread(target=said.extend, args=[process.stdout], daemon=True)
+        # gr-soapy prints "sO" for each overflow, and never ends the line.
+        lines = iter(partial(process.stdout.readline, 1000), "")
+        listener = Thread(target=said.extend, args=[lines], daemon=True)
         listener.start()
         try:
             try:

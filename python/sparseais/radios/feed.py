@@ -52,9 +52,9 @@ class Feed:
 
     def start(self) -> None:
         if self._thread is None:
+            self._stopping = Event()
             self._status.failure = None
             self.queue.set_closed(False)
-            self._stopping = Event()
             self._thread = Thread(target=self._run, args=[self._stopping], daemon=True)
             self._thread.start()
 
@@ -62,6 +62,9 @@ class Feed:
         """Stops reading. What is queued still comes out."""
         self._stopping.set()
         self.queue.set_closed(True)
+
+    def ended(self) -> bool:
+        return self._stopping.is_set() or self._status.failure is not None
 
     def stop(self) -> None:
         """Also waits for the radio to be released."""

@@ -16,17 +16,19 @@ def install():
     import pmt
     from gnuradio import gr, uhd
 
-    real_methods = {name for name in dir(uhd.usrp_source) if not hasattr(gr.block, name)}
+    real_methods = {name for name in dir(uhd.usrp_block) if not hasattr(gr.block, name)}
 
     class StandIn(gr.sync_block):
-        def __init__(self, device_addr, stream_args):
+        def __init__(self, device_addr, stream_args, transmits):
             assert stream_args.cpu_format == "fc32"
-            super().__init__("usrp_stand_in", None, [np.complex64] * len(stream_args.channels))
+            ports = [np.complex64] * len(stream_args.channels)
+            super().__init__("usrp_stand_in", *((ports, None) if transmits else (None, ports)))
             self.link = socket.socket(socket.AF_UNIX)
-            if self.link.connect_ex(os.environ["MOCK_DEVICE"]):
+            if self.link.connect_ex(
+                device_addr.partition("socket=")[2] or os.environ["MOCK_DEVICE"]
+            ):
                 raise RuntimeError("LookupError: KeyError: No devices found for ----->")
             (self.channels,) = struct.unpack("i", self.link.recv(4))
-            self.pending = np.empty((0, 0), np.complex64)
             self.tell("args", device_addr)
 
         def __getattr__(self, name):
@@ -45,7 +47,7 @@ def install():
             self.freq = float(request)
             self.tell("freq", self.freq)
 
-        def get_gain_range(self, channel):
+        def get_gain_range(self, channel=0):
             if channel >= self.channels:
                 raise IndexError(f"multi_usrp: RX channel {channel} out of range")
             return uhd.meta_range_t(0, 76, 1)
@@ -65,6 +67,19 @@ def install():
         def start(self):
             self.tell("stream", "on")
             return True
+
+    class Sink(StandIn):
+        def __init__(self, device_addr, stream_args):
+            super().__init__(device_addr, stream_args, transmits=True)
+
+        def work(self, inputs, _):
+            self.link.sendall(inputs[0].tobytes())
+            return len(inputs[0])
+
+    class Source(StandIn):
+        def __init__(self, device_addr, stream_args):
+            super().__init__(device_addr, stream_args, transmits=False)
+            self.pending = np.empty((0, 0), np.complex64)
 
         def read(self, size):
             data = self.link.recv(size, socket.MSG_WAITALL)
@@ -99,7 +114,7 @@ def install():
                 for key, value in tags.items():
                     self.add_item_tag(channel, self.nitems_written(0), pmt.intern(key), value)
 
-    uhd.usrp_source, uhd.usrp_sink = StandIn, None
+    uhd.usrp_source, uhd.usrp_sink = Source, Sink
 
 
 try:

@@ -6,7 +6,6 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from threading import Event
 from typing import Literal
 
 import click
@@ -114,26 +113,18 @@ def _listen_to_radio(name: str, tuning: Tuning, settings: Settings, table: bool)
     remarks = _Remarks()
     feed = Feed(find_radio(name, tuning), notify)
     outputs = Outputs(settings, live=True)
-    try:
-        if _await_shape(feed):
-            _receive(_source_of(feed), outputs, table, remarks, lambda: feed.status().trouble)
-    finally:
-        feed.stop()
-
-
-def _await_shape(feed: Feed) -> bool:
-    """Most radios tell their rate only once they are up. False if the user gave up first."""
-    if not feed.shape:
-        given_up = Event()
-        with on_stop_signals(given_up.set):
-            feed.start()
-            while not (feed.shape or feed.status().failure or given_up.is_set()):
+    with on_stop_signals(feed.finish):
+        feed.start()
+        try:
+            # Most radios tell their rate only once they are up.
+            while not (feed.shape or feed.ended()):
                 time.sleep(0.02)
-        if given_up.is_set():
-            return False
-        if not feed.shape:
-            raise InputError(feed.status().failure)
-    return True
+            if feed.shape:
+                _receive(_source_of(feed), outputs, table, remarks, lambda: feed.status().trouble)
+            elif failure := feed.status().failure:
+                raise InputError(failure)
+        finally:
+            feed.stop()
 
 
 def _source_of(feed: Feed) -> Source:
