@@ -12,6 +12,7 @@ from ...simulation import arrays
 from ...simulation.files import FORMATS, Piece, quantise, write_scene
 from ...simulation.scenes import pieces
 from ...sparseais_python import Scene, Simulator, read_nmea
+from ..receiving import HERTZ
 
 DEFAULT_SECONDS = 10
 SETTINGS = {
@@ -84,8 +85,8 @@ def read_messages(path: Path) -> list[tuple[bytes, str]]:
     type=click.FloatRange(0, min_open=True),
     help=f"[default: {DEFAULT_SECONDS}, or until --messages are sent]",
 )
-@click.option("--rate", "sample_rate", type=float, default=96e3, help="[default: 96k]")
-@click.option("--freq", "center_freq", type=float, default=162e6, help="[default: 162M]")
+@click.option("--rate", "sample_rate", type=HERTZ, default=96e3, help="[default: 96k]")
+@click.option("--freq", "center_freq", type=HERTZ, default=162e6, help="[default: 162M]")
 @click.option("--format", type=click.Choice(list(FORMATS)), default="cf32", show_default=True)
 @click.option(
     "--messages",
