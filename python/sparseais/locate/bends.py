@@ -1,0 +1,130 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""How the site bends bearings, by direction: a Gaussian process through the honest ships."""
+
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .geometry import Reals, turn
+
+# The candidates, in degrees: the bends' size, the angle over which they change, and the scatter
+# between ships in one direction.
+SIZES, WIDTHS, SCATTERS = (0.5, 2.5, 8), (6, 12, 30), (0.03, 0.3, 1, 3)
+# The standard error in a direction at least `UNSEEN_GAP_DEG` from every known ship.
+UNSEEN_SIGMA_DEG, UNSEEN_GAP_DEG = 6, 25
+NEIGHBOURHOOD_DEG = 5
+MOST_STRETCH = 5
+
+
+class Bend(NamedTuple):
+    #: To add to a measured bearing.
+    correction_deg: float
+    #: Degrees of true bearing per degree measured.
+    stretch: float
+    variance: float
+    #: To the nearest other ship that is known.
+    gap_deg: float
+    #: However straight the rest of the site is, something may stand in this direction.
+    unseen_variance: float
+
+
+def _kernel(apart_deg: Reals, size: float, width: float) -> Reals:
+    return np.asarray(
+        size**2 * np.exp((np.cos(np.radians(apart_deg)) - 1) / np.radians(width) ** 2)
+    )
+
+
+def _in_line_with_neighbours(
+    apart: Reals, deviations: Reals, variances: Reals
+) -> NDArray[np.bool_]:
+    nearest = np.argsort(np.abs(apart), axis=1)[:, :5]
+    others = np.median(deviations[nearest[:, 1:]], axis=1)
+    squares = (deviations - others) ** 2
+    return np.asarray(squares < 40 * np.median(squares) + 16 * variances)
+
+
+def _likeliest(apart: Reals, deviations: Reals, variances: Reals) -> tuple[float, float, float]:
+    if np.mean(deviations**2 / variances) < 2:
+        return 0.01, WIDTHS[-1], 0
+    shapes = {width: _kernel(apart, 1, width) for width in WIDTHS}
+    # Bordered by the deviations, the factor's last row is their whitened form.
+    bordered = np.diag(np.append(variances, 1e18))
+    bordered[-1, :-1] = deviations
+
+    def cost(candidate: tuple[float, float, float]) -> float:
+        size, width, scatter = candidate
+        bordered[:-1, :-1] = size**2 * shapes[int(width)] + np.diag(variances + scatter**2)
+        factor = np.linalg.cholesky(bordered)
+        return float(np.sum(factor[-1, :-1] ** 2) / 2 + np.sum(np.log(np.diag(factor)[:-1])))
+
+    return min(product(SIZES, WIDTHS, SCATTERS), key=cost)
+
+
+class Bends:
+    """The deviation, claimed less measured, is modelled over the claimed bearing, in which it is
+    smooth. A measured bearing is then traced back through it."""
+
+    def __init__(
+        self, mmsis: NDArray[np.int64], claimed_deg: Reals, deviations_deg: Reals, variances: Reals
+    ) -> None:
+        apart = turn(claimed_deg[:, None] - claimed_deg)
+        trusted = _in_line_with_neighbours(apart, deviations_deg, variances)
+        among = apart[trusted][:, trusted]
+        self._size, self._width, self._scatter = _likeliest(
+            among, deviations_deg[trusted], variances[trusted]
+        )
+        noise = np.diag(variances[trusted] + self._scatter**2)
+        self._precision = np.linalg.inv(_kernel(among, self._size, self._width) + noise)
+        self._mmsis, self._claimed = mmsis[trusted], claimed_deg[trusted]
+        self._weights = self._precision @ deviations_deg[trusted]
+
+        # A lone ship some degrees out is a small lie or a narrow bend, and only time tells which.
+        self._odd_measured = (claimed_deg - deviations_deg)[~trusted]
+        self._odd_squares = (deviations_deg[~trusted] - self._mean(claimed_deg[~trusted])) ** 2
+        self._true_axis = np.arange(-30.0, 391, 2)
+        self._measured_axis = np.maximum.accumulate(self._true_axis - self._mean(self._true_axis))
+
+    def _mean(self, bearings_deg: Reals) -> Reals:
+        links = _kernel(bearings_deg[:, None] - self._claimed, self._size, self._width)
+        return np.asarray(links @ self._weights)
+
+    def straighten(self, measured_deg: float, mmsi: int | None) -> Bend:
+        """From the other ships alone, so that no ship vouches for itself."""
+        start = float(np.interp(measured_deg % 360, self._measured_axis, self._true_axis))
+        deviation, slope, variance, apart = self._predict(start, mmsi)
+        stretch = 1 / max(1 - slope, 1 / MOST_STRETCH)
+        # What the ship's own sightings added is taken back, and counts as an error too.
+        step = stretch * turn(measured_deg + deviation - start)
+        variance = variance * stretch**2 + (step * slope) ** 2
+        if len(self._odd_measured):
+            odd = _kernel(measured_deg - self._odd_measured, 1, NEIGHBOURHOOD_DEG)
+            usual = _kernel(apart, 1, NEIGHBOURHOOD_DEG).sum()
+            variance += float(odd @ self._odd_squares) / max(odd.sum() + usual, 1)
+        correction = turn(start + step - measured_deg)
+        gap = np.abs(apart).min()
+        # The more ships are known, the likelier it is that a narrow bend would have shown.
+        steepness = 1 + min(len(apart) / 60, 1)
+        unseen = UNSEEN_SIGMA_DEG * min(gap / UNSEEN_GAP_DEG, 1) ** steepness
+        return Bend(correction, stretch, variance, gap, unseen**2)
+
+    def variance_at(self, true_deg: float, mmsi: int | None) -> float:
+        return self._predict(true_deg, mmsi)[2]
+
+    def _predict(self, true_deg: float, mmsi: int | None) -> tuple[float, float, float, Reals]:
+        """The deviation, its slope and its variance, and how far off each other ship lies."""
+        apart = turn(true_deg - self._claimed)
+        links = _kernel(apart, self._size, self._width)
+        weights, shares = self._weights, self._precision @ links
+        own = np.flatnonzero(self._mmsis == mmsi)
+        if len(own):
+            rows = self._precision[own]
+            without = rows / rows[0, own] if len(own) == 1 else np.linalg.solve(rows[:, own], rows)
+            weights, shares = weights - weights[own] @ without, shares - shares[own] @ without
+            apart[own] = 180
+        slope = (
+            -(links * np.sin(np.radians(apart))) @ weights / np.radians(self._width) / self._width
+        )
+        variance = max(self._size**2 - float(links @ shares), 0) + self._scatter**2
+        return float(links @ weights), float(slope), variance, apart

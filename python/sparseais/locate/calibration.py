@@ -1,0 +1,221 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""A calibration that the ships bear out, and the bearings that it gives."""
+
+import math
+from dataclasses import replace
+from enum import Enum, auto
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..errors import InputError
+from .bends import Bends
+from .claims import Claim
+from .faults import find_fault, hearing
+from .gains import WORST_MISFIT, Comparison, compare, freedom, guess_gains, refine_gains, unit
+from .geometry import Complexes, Geometry, Reals, turn
+from .sightings import Sighting, Table
+
+FEWEST_SHIPS = 5
+# The share of ships that must agree to begin with, and to go on.
+FIRST_AGREEMENT, LATER_AGREEMENT = 0.7, 0.55
+# Disagreement among fewer ships than this may be chance, and is not called a fault.
+SHIPS_TO_BLAME = 12
+# Ships within a narrower arc cannot show that the geometry is right, so they vouch only for the
+# directions within `NEAR_DEG` of their own.
+PROVING_ARC_DEG, NEAR_DEG = 60, 10
+# A real site bends bearings by up to 12 degrees.
+BEND_ALLOWANCE_DEG = 13
+WORST_SIGMA_DEG = 10
+# Most of what the site adds to a response follows the direction, and is learnt as a bend.
+UNLEARNT = 0.25
+
+
+class UncalibratedError(Exception):
+    """The ships do not support a calibration. `fault` is None if more ships may yet do so."""
+
+    def __init__(self, fault: str | None = None) -> None:
+        self.fault = fault
+
+
+class Verdict(Enum):
+    NONE = auto()
+    #: The bearing bears the claim out.
+    AGREES = auto()
+    CONTRADICTS = auto()
+    #: The response is not that of any bearing.
+    MISFITS = auto()
+
+
+class Reading(NamedTuple):
+    verdict: Verdict = Verdict.NONE
+    bearing_deg: float | None = None
+    sigma_deg: float | None = None
+
+
+def name_antennas(numbers: list[int]) -> str:
+    listed = ", ".join(map(str, numbers))
+    return f"antennas {listed} seem dead" if len(numbers) > 1 else f"antenna {listed} seems dead"
+
+
+class Calibration:
+    """Raises UncalibratedError. `previous` is a calibration to start from."""
+
+    def __init__(self, whole: Geometry, table: Table, previous: "Calibration | None") -> None:
+        if table.ships() < FEWEST_SHIPS:
+            raise UncalibratedError
+        heard = hearing(table.responses)
+        self._live: NDArray[np.bool_] = np.mean(heard, axis=0) > 0.5
+        self.dead: list[int] = np.flatnonzero(~self._live).tolist()
+        if previous and previous.dead != self.dead:
+            previous = None
+        self.geometry: Geometry = previous.geometry if previous else self._survivors(whole)
+        table = table.rows(heard[:, self._live].all(axis=1))
+        if table.ships() < FEWEST_SHIPS:
+            raise UncalibratedError
+        table = replace(table, responses=table.responses[:, self._live])
+
+        start = (previous.gains, 1) if previous else (guess_gains(self.geometry, table), 5)
+        self.gains: Complexes
+        self.gains, self._covariance = refine_gains(self.geometry, table, *start)
+        seen = compare(self.geometry, table, self.gains)
+        self.honest = set(table.mmsis[seen.agree].tolist())
+        self._require_support(table, seen, LATER_AGREEMENT if previous else FIRST_AGREEMENT)
+
+        self._roughness = seen.roughness
+        measured = seen.measured_deg[seen.agree]
+        variances = self._variance(measured, seen.noises[seen.agree] + UNLEARNT * self._roughness)
+        self._bends = Bends(
+            table.mmsis[seen.agree],
+            measured + seen.deviations_deg[seen.agree],
+            seen.deviations_deg[seen.agree],
+            variances + table.claim_sigmas_deg[seen.agree] ** 2,
+        )
+        ordered = np.sort(measured % 360)
+        self._proven = 360 - np.diff(ordered, append=ordered[0] + 360).max() > PROVING_ARC_DEG
+        #: A response under other phases would show by its misfit alone.
+        self.shows_jumps = len(self.geometry) > 3 and self._worst_misfit(0) < 0.02
+
+    def _survivors(self, whole: Geometry) -> Geometry:
+        if not self.dead:
+            return whole
+        try:
+            return Geometry(whole.places[self._live], whole.facing)
+        except InputError:
+            raise UncalibratedError(
+                f"{name_antennas(self.dead)}, and the rest do not suffice"
+            ) from None
+
+    def _require_support(self, table: Table, seen: Comparison, share: float) -> None:
+        votes, agree = table.votes(), seen.agree
+        # One transmitter that sends for many ships has one vote.
+        dissent = unit(table.responses[~agree])
+        votes[~agree] /= np.sum(np.abs(dissent @ dissent.conj().T) > 0.999, axis=1)
+        supported = (
+            len(self.honest) >= FEWEST_SHIPS
+            and votes[agree].sum() >= share * votes.sum()
+            and np.median(seen.misfits[agree]) < WORST_MISFIT / 3
+        )
+        can_blame = votes.sum() >= SHIPS_TO_BLAME
+        if supported or can_blame:
+            numbers = np.flatnonzero(self._live).tolist()
+            if fault := find_fault(self.geometry, numbers, table, swaps_only=supported):
+                raise UncalibratedError(fault if can_blame else None)
+        if not supported:
+            raise UncalibratedError(
+                "the ships do not fit the array: check the antennas' positions, the station's own, "
+                "and that the radio's channels are coherent"
+                if can_blame
+                else None
+            )
+
+    def _variance(self, bearings_deg: Reals | float, entry_variances: Reals | float) -> Reals:
+        """Of bearings, in square degrees, from that of a unit response's entries and the gains'."""
+        rates = self.geometry.rates(bearings_deg)
+        steepness = (rates * rates).sum(axis=-1) + 1e-12
+        from_gains = (rates @ self._covariance * rates).sum(axis=-1) / steepness
+        return np.asarray((len(self.geometry) * entry_variances / 2 + from_gains) / steepness)
+
+    def _worst_misfit(self, noise: float) -> float:
+        usual = freedom(len(self.geometry)) * (noise + self._roughness)
+        return min(0.002 + 10 * usual, WORST_MISFIT)
+
+    def read(self, sighting: Sighting) -> Reading:
+        geometry, gains = self.geometry, self.gains[sighting.channel]
+        response = sighting.response[self._live] / gains
+        power = np.vdot(response, response).real
+        if not np.all(np.abs(response) ** 2 > 1e-4 * power / len(gains)):
+            return Reading(Verdict.MISFITS)
+        response /= math.sqrt(power)
+        noise = sighting.variance * np.vdot(1 / gains, 1 / gains).real / len(gains) / power
+        measured = geometry.bearing(response, sighting.channel)
+        misfit = 1 - abs(np.vdot(geometry.steering(measured, sighting.channel), response)) ** 2
+        if misfit > self._worst_misfit(noise):
+            return Reading(Verdict.MISFITS)
+        entry_variance = max(noise + self._roughness, misfit / freedom(len(geometry)))
+        variance = float(
+            self._variance(measured, entry_variance - (1 - UNLEARNT) * self._roughness)
+        )
+
+        # Any other lobe that fits nearly as well leaves the bearing open.
+        scan = geometry.scan(response, sighting.channel)
+        plausible = geometry.scan_deg[scan < misfit + 12 * entry_variance]
+        if (
+            len(plausible)
+            and np.abs(turn(plausible - measured)).max() > 16 * math.sqrt(variance) + 1
+        ):
+            return Reading()
+        return self._correct(measured, variance, sighting.mmsi, sighting.claim, plausible)
+
+    def read_crowd(self, samples: Complexes, channel: int) -> Reading | None:
+        """The strongest ship's bearing; None unless the samples hold several."""
+        samples = samples[self._live] / self.gains[channel][:, None]
+        try:
+            found = self.geometry.sources(samples, channel)
+        except ValueError:
+            return Reading()
+        if len(found.powers) < 2:
+            return None if len(found.powers) else Reading()
+        strongest = np.argmax(found.powers)
+        beams = unit(np.linalg.pinv(self.geometry.steering(found.angles_deg, channel).T) @ samples)
+        # Coherent sources are one ship with an echo, or with phases that have jumped.
+        if np.sort(np.abs(beams @ beams[strongest].conj()))[-2] > 0.7:
+            return None
+        measured = float(found.angles_deg[strongest])
+        variance = found.sigmas_deg[strongest] ** 2 + self._variance(measured, self._roughness)
+        return self._correct(measured, float(variance), None, None, np.empty(0))
+
+    def _correct(
+        self,
+        measured: float,
+        variance: float,
+        mmsi: int | None,
+        claim: Claim | None,
+        plausible: Reals,
+    ) -> Reading:
+        bend = self._bends.straighten(measured, mmsi)
+        variance = variance * bend.stretch**2 + bend.variance
+        sigma = math.sqrt(variance + bend.unseen_variance)
+        if sigma > WORST_SIGMA_DEG or (bend.gap_deg > NEAR_DEG and not self._proven):
+            return Reading()
+        bearing = float(measured + bend.correction_deg)
+        verdict = Verdict.NONE
+        if claim:
+            claimed = self.geometry.fold(claim.bearing_deg)
+            deviation = abs(turn(claimed - bearing))
+            if deviation < min(4 * sigma + 1, BEND_ALLOWANCE_DEG) + claim.slack_deg:
+                verdict = Verdict.AGREES
+            elif claim.binding:
+                # Were the ship honest, the bend in the direction that it claims would apply.
+                variance = max(variance, self._bends.variance_at(claimed, mmsi))
+                allowance = BEND_ALLOWANCE_DEG + claim.slack_deg
+                if deviation > allowance + 3 * math.sqrt(variance) and not np.any(
+                    np.abs(turn(plausible + bend.correction_deg - claimed)) < allowance
+                ):
+                    verdict = Verdict.CONTRADICTS
+            behind = abs(turn(claimed - claim.bearing_deg)) > 1e-6
+            if behind and verdict is not Verdict.CONTRADICTS:
+                # Either the ship is behind the line, or it is at the mirror image and lies.
+                return Reading()
+        return Reading(verdict, float(bearing % 360), sigma)

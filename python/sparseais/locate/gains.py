@@ -1,0 +1,124 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Each antenna's gain and phase, fitted to the ships that agree with one another."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .geometry import Complexes, Geometry, Reals, turn
+from .sightings import Table
+
+# A site bends bearings by up to 12 degrees. A ship further than this from its claim is ignored.
+WINDOW_DEG = 17
+# The share of a response's power that may be left over, beyond noise, at its best bearing.
+WORST_MISFIT = 0.2
+# Half of the phase by which an antenna's two channels are expected to differ, in radians.
+CHANNEL_SPREAD = 0.1
+FIRST_GUESSES = 12
+ROUNDS = 4
+
+
+def unit(vectors: Complexes) -> Complexes:
+    return np.asarray(vectors / np.sqrt(np.sum(np.abs(vectors) ** 2, axis=-1, keepdims=True)))
+
+
+def freedom(antennas: int) -> float:
+    """Complex dimensions that a response has beyond its amplitude and its bearing."""
+    return antennas - 1.5
+
+
+@dataclass
+class Comparison:
+    """Each sighting as the array hears it under some gains."""
+
+    measured_deg: Reals
+    #: The claimed bearing less the measured one.
+    deviations_deg: Reals
+    #: The response over that of a perfect array at the measured bearing, as a complex logarithm.
+    errors: Complexes
+    misfits: Reals
+    #: The variance of each entry of the unit response, from noise.
+    noises: Reals
+    agree: NDArray[np.bool_]
+
+    @property
+    def roughness(self) -> float:
+        """The variance that the site adds to each entry of a unit response."""
+        per_entry = self.misfits[self.agree] / freedom(self.errors.shape[1])
+        return max(float(np.median(per_entry - self.noises[self.agree])), 0) + 1e-7
+
+
+def compare(geometry: Geometry, table: Table, gains: Complexes) -> Comparison:
+    """`gains` has a row per channel."""
+    corrected = table.responses / gains[table.channels]
+    powers = np.sum(np.abs(corrected) ** 2, axis=1)
+    corrected /= np.sqrt(powers)[:, None]
+    measured = np.array(list(map(geometry.bearing, corrected, table.channels)))
+    steering = geometry.steering(measured, table.channels)
+    amplitudes = np.sum(corrected * steering.conj(), axis=1)
+    misfits = 1 - np.abs(amplitudes) ** 2
+    noises = table.variances * np.mean(np.abs(gains) ** -2) / powers
+    deviations = turn(geometry.fold(table.claimed_deg) - measured)
+    agree = (np.abs(deviations) < WINDOW_DEG) & (misfits < WORST_MISFIT)
+    errors = np.log(corrected / (steering * amplitudes[:, None]))
+    return Comparison(measured, deviations, errors, misfits, noises, agree)
+
+
+def guess_gains(geometry: Geometry, table: Table) -> Complexes:
+    """Takes each of the clearest ships at its word in turn, and keeps what most others bear out."""
+    offsets = np.arange(-WINDOW_DEG, WINDOW_DEG + 1)
+    steering = geometry.steering(table.claimed_deg[:, None] + offsets, table.channels[:, None])
+    phases = table.responses / np.abs(table.responses)
+    implied = phases[:, None] * steering.conj()
+    guesses = implied[np.argsort(table.variances)[:FIRST_GUESSES], WINDOW_DEG]
+    likeness = np.abs(implied @ guesses.conj().T) - 0.1 * (offsets[:, None] / WINDOW_DEG) ** 2
+    support = table.votes() @ np.maximum(likeness.max(axis=1) - 0.8, 0)
+    best = guesses[np.argmax(support)]
+    gains = np.median(np.abs(table.responses), axis=0) * best / np.abs(best)
+    return np.array([gains, gains] / np.mean(np.abs(gains)))
+
+
+def refine_gains(
+    geometry: Geometry, table: Table, gains: Complexes, rounds: int = ROUNDS
+) -> tuple[Complexes, Reals]:
+    """Better gains, and the covariance of their phases, by reweighted least squares.
+
+    What a response holds beyond its bearing measures the gains whatever the ship claims. The claims
+    fix the rest, and count for less the more they scatter.
+    """
+    antennas = len(geometry)
+    covariance = np.eye(antennas)
+    for _ in range(rounds):
+        seen = compare(geometry, table, gains)
+        if not seen.agree.any():
+            break
+        ships = table.rows(seen.agree)
+        errors, deviations = seen.errors[seen.agree], seen.deviations_deg[seen.agree]
+        rates = geometry.rates(seen.measured_deg[seen.agree])
+        steepness = np.sum(rates**2, axis=1) + 1e-12
+
+        # Cauchy weights: a variance grows with the error seen, so outliers count for little.
+        entry_variances = seen.noises[seen.agree] + seen.roughness
+        entry_variances += seen.misfits[seen.agree] / (4 * freedom(antennas))
+        phase_variances = antennas * entry_variances / 2
+        bearing_variances = phase_variances / steepness + ships.claim_sigmas_deg**2
+        bearing_variances += np.median(deviations**2) + deviations**2 / 4
+
+        along = rates[:, :, None] * rates[:, None] / steepness[:, None, None]
+        weights = (np.eye(antennas) - 1 / antennas - along) / phase_variances[:, None, None]
+        weights += along / (steepness * bearing_variances)[:, None, None]
+        weights *= ships.votes()[:, None, None]
+        pulls = np.einsum("imn,in->im", weights, errors.imag - rates * deviations[:, None])
+
+        # The unknowns are the phases that the channels share, then half their difference.
+        signs = 2 * ships.channels - 1
+        shared, crossed = weights.sum(axis=0), np.tensordot(signs, weights, 1)
+        prior = np.repeat([1, CHANNEL_SPREAD**-2], antennas)
+        inverse = np.linalg.inv(np.block([[shared, crossed], [crossed, shared]]) + np.diag(prior))
+        held = np.angle(gains[1] / gains[0]) / 2 / CHANNEL_SPREAD**2
+        step = inverse @ np.concatenate([pulls.sum(axis=0), signs @ pulls - held])
+        levels = np.average(errors.real, axis=0, weights=1 / phase_variances)
+        gains = gains * np.exp(levels + 1j * (step[:antennas] + np.outer([-1, 1], step[antennas:])))
+        covariance = inverse[:antennas, :antennas] + inverse[antennas:, antennas:]
+    return gains / np.mean(np.abs(gains)), covariance

@@ -1,0 +1,213 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Gives bursts their bearings as they come, and learns from each."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..errors import InputError
+from .calibration import (
+    FEWEST_SHIPS,
+    Calibration,
+    Reading,
+    UncalibratedError,
+    Verdict,
+    name_antennas,
+)
+from .claims import read_claim
+from .geometry import Complexes, Geometry, turn
+from .sightings import Memory, Sighting, Table
+from .trust import Trust
+
+# A first calibration rests on the latest sightings alone, in case the phases jumped before them.
+FIRST_SIGHTINGS = 40
+LONGEST_PAUSE = 200
+# Claims from further off than this are more likely false than ducted.
+FURTHEST_M = 300e3
+# Time that runs back by more than this belongs to another run of the radio.
+RESTART_S = 5
+LEARNING = f"no bearings yet: calibrating takes {FEWEST_SHIPS} ships that agree"
+
+
+@dataclass(frozen=True)
+class Fix:
+    #: Clockwise from true north. None while the station is not sure.
+    bearing_deg: float | None = None
+    bearing_sigma_deg: float | None = None
+    #: "consistent", "mismatch" or "unknown".
+    position_check: str = "unknown"
+    #: None unless the message places its own transmitter.
+    claimed_bearing_deg: float | None = None
+    claimed_range_m: float | None = None
+
+
+@dataclass(frozen=True)
+class Status:
+    calibrated: bool
+    text: str
+
+
+class Locator:
+    """`positions` are metres east and north per antenna, and `facing` is the bearing of the side of
+    a line that ships are on. `notify` gets a line of text whenever the status changes."""
+
+    calibration: Calibration | None
+    trust: Trust
+    _memory: Memory
+    _learnt: int
+
+    def __init__(
+        self,
+        latitude: float,
+        longitude: float,
+        positions: ArrayLike,
+        facing: float | None = None,
+        notify: Callable[[str], None] | None = None,
+    ) -> None:
+        if not (abs(latitude) <= 90 and abs(longitude) <= 180):
+            raise InputError("latitude lies within ±90 degrees, and longitude within ±180")
+        self._place = (latitude, longitude)
+        self._geometry = Geometry(positions, facing)
+        self._notify = notify
+        self._status = Status(False, LEARNING)
+        self._time_s = -math.inf
+        self._start_afresh()
+
+    def status(self) -> Status:
+        return self._status
+
+    def locate(self, burst: Any) -> Fix:
+        """Raises InputError if the burst is from another number of antennas."""
+        sighting = self.sight(burst)
+        if sighting is None:
+            return Fix()
+        if sighting.time_s < self._time_s - RESTART_S:
+            self._lose_calibration("the recording starts again")
+        self._time_s = sighting.time_s
+        reading = read(self.calibration, burst, sighting)
+        lied = self.trust.is_liar(sighting.mmsi)
+        if self.calibration and sighting.mmsi is not None:
+            self._weigh(sighting.mmsi, reading.verdict, burst.collided)
+        # A liar that suddenly agrees may owe that to a jump.
+        if lied if reading.verdict is Verdict.AGREES else self._in_doubt(sighting, reading):
+            reading = Reading()
+        if sighting.claim and sighting.claim.binding and sighting.claim.range_m < FURTHEST_M:
+            self._memory.add(sighting)
+            self._learnt += 1
+            if self._learnt >= self._next_calibration:
+                self.calibrate()
+        return to_fix(reading, sighting)
+
+    def sight(self, burst: Any) -> Sighting | None:
+        """None if the burst holds nothing to take a bearing from."""
+        response, variance = burst.response.astype(complex), burst.response_variance
+        if not len(response) and burst.samples.size:
+            if not np.all(np.isfinite(burst.samples)):
+                return None
+            response, variance = _principal_response(
+                np.atleast_2d(burst.samples), burst.noise_power
+            )
+        if len(response) not in (0, len(self._geometry)):
+            raise InputError(
+                f"a burst has {len(response)} antennas, but {len(self._geometry)} have positions"
+            )
+        power = np.vdot(response, response).real
+        if not (0 < power < math.inf and 0 <= variance < math.inf and math.isfinite(burst.toa_s)):
+            return None
+        return Sighting(
+            burst.mmsi,
+            burst.toa_s,
+            "AB".index(burst.channel),
+            response / math.sqrt(power),
+            variance / power,
+            read_claim(burst.payload, *self._place),
+        )
+
+    def calibrate(self) -> None:
+        """Brings the calibration up to date now. It happens by itself, ever more rarely."""
+        self._next_calibration = self._learnt + min(self._learnt // 6, LONGEST_PAUSE)
+        if not self.calibration:
+            self._memory.keep_latest(FIRST_SIGHTINGS)
+        if not (sightings := self._memory.recall(self._time_s)):
+            return
+        try:
+            calibration = Calibration(self._geometry, Table.of(sightings), self.calibration)
+        except UncalibratedError as refusal:
+            if refusal.fault or self.calibration:
+                self._report(
+                    False, f"no bearings: {refusal.fault or 'the ships have stopped agreeing'}"
+                )
+            self.calibration, self.trust = None, Trust()
+            return
+        if not self.calibration:
+            self.trust.honest.update(calibration.honest)
+        self.calibration = calibration
+        dead = f"; {name_antennas(calibration.dead)}" if calibration.dead else ""
+        self._report(True, f"the array is calibrated from the ships{dead}")
+
+    def _in_doubt(self, sighting: Sighting, reading: Reading) -> bool:
+        if not self.calibration or self.trust.in_doubt(self.calibration.shows_jumps):
+            return True
+        if self.calibration.shows_jumps or sighting.claim or reading.bearing_deg is None:
+            return False
+        # The first burst after a jump may give no position, but its ship has given one before.
+        claim = self._memory.last_claim(sighting.mmsi)
+        return claim is not None and (
+            abs(turn(reading.bearing_deg - claim.bearing_deg)) > 4 * (reading.sigma_deg or 0) + 3
+        )
+
+    def _weigh(self, mmsi: int, verdict: Verdict, collided: bool) -> None:
+        # What is left of another burst can spoil a response by itself.
+        if not (collided and verdict is Verdict.MISFITS):
+            self.trust.hear(mmsi, verdict)
+        if self.trust.is_lost():
+            self._lose_calibration("the antennas' phases or gains have jumped")
+
+    def _lose_calibration(self, reason: str) -> None:
+        if self.calibration:
+            self._report(False, f"no bearings for now: {reason}, so calibrating again")
+        self._start_afresh()
+
+    def _start_afresh(self) -> None:
+        self.calibration = None
+        self.trust = Trust()
+        self._memory = Memory()
+        self._learnt, self._next_calibration = 0, FEWEST_SHIPS
+
+    def _report(self, calibrated: bool, text: str) -> None:
+        changed = text != self._status.text
+        self._status = Status(calibrated, text)
+        if changed and self._notify:
+            self._notify(text)
+
+
+def read(calibration: Calibration | None, burst: Any, sighting: Sighting) -> Reading:
+    if calibration is None:
+        return Reading()
+    if not burst.crc_ok and burst.antennas == len(sighting.response) and burst.samples.size:
+        crowd = calibration.read_crowd(burst.samples, sighting.channel)
+        if crowd is not None:
+            return crowd
+    return calibration.read(sighting)
+
+
+def to_fix(reading: Reading, sighting: Sighting) -> Fix:
+    check = {Verdict.AGREES: "consistent", Verdict.CONTRADICTS: "mismatch"}.get(
+        reading.verdict, "unknown"
+    )
+    claimed = (sighting.claim.bearing_deg, sighting.claim.range_m) if sighting.claim else ()
+    return Fix(reading.bearing_deg, reading.sigma_deg, check, *claimed)
+
+
+def _principal_response(samples: Complexes, noise_power: float) -> tuple[Complexes, float]:
+    """With no known waveform to fit, the strongest direction of the samples stands in."""
+    samples = samples.astype(complex)
+    powers, directions = np.linalg.eigh(samples @ samples.conj().T)
+    if len(powers) == 1 or powers[-1] <= powers[-2]:
+        return np.zeros(len(powers), complex), 0
+    noise = max(noise_power, powers[:-1].mean() / samples.shape[1])
+    return directions[:, -1], noise * powers[-1] / (powers[-1] - powers[:-1].mean()) ** 2

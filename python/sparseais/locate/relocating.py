@@ -1,0 +1,68 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Bearings with hindsight, for stored bursts."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from .calibration import Calibration, Verdict
+from .locating import Fix, Locator, read, to_fix
+from .trust import Trust
+
+# Bursts wait for a later calibration no longer than this, as phases drift.
+MOST_BURSTS, LONGEST_S = 5000, 1800
+
+
+def _unsure(fix: Fix) -> Fix:
+    return Fix(claimed_bearing_deg=fix.claimed_bearing_deg, claimed_range_m=fix.claimed_range_m)
+
+
+def relocate(
+    bursts: Iterable[Any],
+    latitude: float,
+    longitude: float,
+    positions: ArrayLike,
+    facing: float | None = None,
+    notify: Callable[[str], None] | None = None,
+) -> Iterator[tuple[Any, Fix]]:
+    """Each burst, in order, with its Fix under the calibration that later ships gave too."""
+    locator = Locator(latitude, longitude, positions, facing, notify)
+    waiting: list[tuple[Any, Fix]] = []
+    # How many of those came before the calibration was last borne out.
+    vouched = 0
+
+    def revise(calibration: Calibration | None, trust: Trust) -> Iterator[tuple[Any, Fix]]:
+        nonlocal vouched
+        for burst, fix in waiting[:vouched]:
+            if calibration and (sighting := locator.sight(burst)):
+                reading = read(calibration, burst, sighting)
+                # Otherwise the phases may have jumped between this burst and the calibration.
+                if (
+                    calibration.shows_jumps
+                    or reading.verdict is Verdict.AGREES
+                    or fix.bearing_deg is not None
+                    or trust.is_liar(sighting.mmsi)
+                ):
+                    fix = to_fix(reading, sighting)
+            yield burst, fix
+        yield from waiting[vouched:]
+        waiting.clear()
+        vouched = 0
+
+    for burst in bursts:
+        calibration, trust = locator.calibration, locator.trust
+        fix = locator.locate(burst)
+        if calibration and not locator.calibration:
+            if not calibration.shows_jumps:
+                # The jump may have come at any time since.
+                waiting[vouched:] = [(b, _unsure(fix)) for b, fix in waiting[vouched:]]
+            # A calibration that the ships stopped bearing out was never right.
+            yield from revise(calibration if trust.is_lost() or not trust.doubters else None, trust)
+        waiting.append((burst, fix))
+        if fix.position_check == "consistent" and not locator.trust.doubters:
+            vouched = len(waiting)
+        if len(waiting) >= MOST_BURSTS or burst.toa_s - waiting[0][0].toa_s > LONGEST_S:
+            yield from revise(locator.calibration, locator.trust)
+    locator.calibrate()
+    yield from revise(locator.calibration, locator.trust)

@@ -1,0 +1,186 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+import numpy as np
+import pytest
+from gnuradio.sparseais.locate import Locator, relocate
+from gnuradio.sparseais.simulation.arrays import circle, line
+from support.harbour_array import (
+    CIRCLE,
+    LINE,
+    SITE,
+    Outcome,
+    hear,
+    locate,
+    random_gains,
+    report,
+    traffic,
+)
+from support.snapshots import rms
+
+AHEAD = (-60, 60)
+PLACES = np.array(CIRCLE)
+
+
+def jump(count, at_s=15):
+    before, after = random_gains(count, 1), random_gains(count, 2)
+    return lambda one: before if one.toa_s < at_s else after
+
+
+@pytest.mark.parametrize(
+    ("positions", "facing", "sector", "worst_rms"),
+    [(CIRCLE, None, (0, 360), 0.15), (LINE, 0, AHEAD, 0.08), (circle(9, 2), None, (0, 360), 0.05)],
+)
+def test_unknown_phases_are_learnt_though_a_tenth_of_the_ships_lie(
+    positions, facing, sector, worst_rms
+):
+    sent = traffic(sector_deg=sector)
+    outcome = locate(sent, hear(sent, positions, random_gains(len(positions))), positions, facing)
+    assert outcome.with_bearing > 0.98
+    assert rms(outcome.errors) < worst_rms
+    assert 0.5 < rms(outcome.scores) < 1.1
+    assert outcome.caught > 0.95 and outcome.accused == 0
+    assert outcome.fixes[0].bearing_deg is None
+    assert outcome.notices == [outcome.locator.status().text]
+
+
+def test_a_slanting_line_typed_to_the_centimetre():
+    positions = [(0, 0), (0.52, 0.73), (1.03, 1.47), (1.55, 2.21)]
+    sent = traffic(10, sector_deg=(70, 180))
+    outcome = locate(sent, hear(sent, positions, random_gains(4)), positions, facing=90)
+    assert outcome.with_bearing > 0.9 and rms(outcome.errors) < 0.2
+
+
+def test_the_channels_may_differ_in_phase():
+    delays = np.array([0, 0.1, 0.3, -0.2, 0])
+    sent = traffic()
+    outcome = locate(sent, hear(sent, gains=lambda one: np.exp(1j * delays * (one.channel == "A"))))
+    assert rms(outcome.errors) < 0.15
+
+
+def test_four_ships_are_too_few():
+    sent = traffic(5, ships=4, liars=0)
+    outcome = locate(sent, hear(sent))
+    assert outcome.with_bearing == 0
+    assert "5 ships" in outcome.locator.status().text
+
+
+@pytest.mark.parametrize(
+    ("positions", "roughness"),
+    [(CIRCLE, 0), (CIRCLE, 0.15), (circle(3, 0.5), 0), (line(2, 0.9), 0)],
+)
+def test_a_jump_in_phase_is_noticed_and_learnt(positions, roughness):
+    sent = traffic(sector_deg=AHEAD)
+    bursts = hear(sent, positions, jump(len(positions)), roughness=roughness)
+    outcome = locate(sent, bursts, positions, facing=0)
+    assert ["jumped" in notice for notice in outcome.notices] == [False, True, False]
+    assert outcome.with_bearing > 0.9
+    assert outcome.confident_errors == 0 and outcome.accused == 0
+
+
+def test_a_slow_drift_is_followed():
+    sent = traffic()
+    rates = np.array([0, 1, 2, -1, 0]) / 400
+    outcome = locate(sent, hear(sent, gains=lambda one: np.exp(1j * rates * one.toa_s)))
+    assert len(outcome.notices) == 1
+    assert rms(outcome.errors) < 0.4 and outcome.confident_errors == 0
+
+
+def test_time_that_starts_again_is_a_restart():
+    sent = traffic(10)
+    outcome = locate(sent + sent, hear(sent) + hear(sent, gains=random_gains(5)))
+    assert "starts again" in outcome.notices[1]
+    assert outcome.with_bearing > 0.95 and outcome.confident_errors == 0
+
+
+@pytest.mark.parametrize(
+    ("real", "suspicion"),
+    [
+        (PLACES[[0, 2, 1, 3, 4]], "antennas 1 and 2 seem to be swapped"),
+        (PLACES[[3, 1, 2, 0, 4]], "antennas 0 and 3 seem to be swapped"),
+        (PLACES * [-1, 1], "other way round"),
+        (-PLACES, "I and Q"),
+        (np.roll(PLACES, -1, axis=0), "turned 72 degrees clockwise"),
+        (PLACES * 0.3048, "0.3 times the size"),
+        (PLACES * [0.3, 1.7], "do not fit the array"),
+    ],
+)
+def test_a_wrong_array_is_named_and_gives_no_bearing(real, suspicion):
+    sent = traffic(10)
+    outcome = locate(sent, hear(sent, real, random_gains(5)))
+    assert suspicion in outcome.locator.status().text
+    assert outcome.with_bearing == 0 and outcome.accused == 0
+
+
+def test_swapped_cables_on_a_line():
+    sent = traffic(10, sector_deg=AHEAD)
+    outcome = locate(sent, hear(sent, np.array(LINE)[[0, 1, 2, 4, 3]]), LINE, facing=0)
+    assert "antennas 3 and 4" in outcome.locator.status().text
+    assert outcome.with_bearing == 0
+
+
+def test_channels_that_are_not_coherent():
+    sent = traffic(10)
+    outcome = locate(sent, hear(sent, gains=lambda one: random_gains(5, int(one.toa_s * 1e4))))
+    assert "coherent" in outcome.locator.status().text
+    assert outcome.with_bearing == 0
+
+
+def test_ships_in_one_direction_vouch_for_no_other():
+    sent = [*traffic(10, sector_deg=(80, 95)), report(200, 200, toa_s=10)]
+    outcome = locate(sent, hear(sent, PLACES[[0, 1, 2, 4, 3]] + [[0, 0.01]]))
+    assert outcome.fixes[-1].bearing_deg is None
+    assert outcome.confident_errors == 0 and outcome.accused == 0
+
+
+@pytest.mark.parametrize(("from_s", "to_s"), [(0, 99), (15, 99), (0, 10)])
+def test_a_dead_antenna_is_named_and_left_out(from_s, to_s):
+    sent = traffic()
+    outcome = locate(
+        sent, hear(sent, gains=lambda one: [1, 1, not from_s <= one.toa_s < to_s, 1, 1])
+    )
+    assert any("antenna 2 seems dead" in notice for notice in outcome.notices)
+    assert ("dead" in outcome.locator.status().text) == (to_s == 99)
+    assert outcome.with_bearing > 0.95 and rms(outcome.errors) < 0.2 and outcome.accused == 0
+
+
+def test_a_dead_antenna_that_cannot_be_spared():
+    sent, positions = traffic(10), circle(3, 0.5)
+    outcome = locate(sent, hear(sent, positions, [1, 0, 1]), positions)
+    assert "antenna 1 seems dead, and the rest do not suffice" in outcome.locator.status().text
+    assert outcome.with_bearing == 0
+
+
+def test_hindsight_gives_the_first_bursts_bearings_and_better_ones():
+    sent = traffic()
+    bursts = hear(sent, gains=jump(5), bend=lambda bearing: 10 * np.sin(np.radians(2 * bearing)))
+    live = locate(sent, bursts)
+    same, fixes = zip(*relocate(bursts, *SITE, CIRCLE), strict=True)
+    later = Outcome(sent, fixes)
+    assert list(same) == bursts
+    assert live.fixes[0].bearing_deg is None and fixes[0].bearing_deg is not None
+    assert rms(later.errors) < rms(live.errors) / 2
+    assert later.with_bearing > live.with_bearing and later.caught >= live.caught
+    assert later.confident_errors == 0 and later.accused == 0
+
+
+def test_hindsight_on_two_antennas_does_not_reach_back_over_a_jump():
+    sent, positions = traffic(sector_deg=AHEAD), line(2, 0.9)
+    bursts = hear(sent, positions, jump(2))
+    later = Outcome(sent, [fix for _, fix in relocate(bursts, *SITE, positions, 0)])
+    assert later.with_bearing > 0.95 and later.confident_errors == 0 and later.accused == 0
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ((*SITE, LINE), "set facing"),
+        ((*SITE, LINE, 90), "along the line"),
+        ((*SITE, line(4, 1.5), 0), "look alike"),
+        ((*SITE, [(0, 0)]), "at least 2"),
+        ((*SITE, [(0, 0), (0, 0)], 0), "one place"),
+        ((*SITE, [(0, 0), (1, np.nan)], 0), "finite"),
+        ((95, 0, CIRCLE), "latitude"),
+    ],
+)
+def test_an_array_that_cannot_work_is_refused(arguments, message):
+    with pytest.raises(ValueError, match=message):
+        Locator(*arguments)
