@@ -49,6 +49,11 @@ public:
     /// For each atom, its largest squared correlation with an atom of higher `rank`.
     std::vector<RealOf<Scalar>> likeness(const std::vector<RealOf<Scalar>>& rank) const;
 
+    /// For each signal, the best atom among those whose squared correlation with its `chosen` atom
+    /// is below `most_alike`.
+    std::vector<int> runners_up(Columns<Scalar> signals, const std::vector<int>& chosen,
+                                RealOf<Scalar> most_alike) const;
+
 private:
     using Real = RealOf<Scalar>;
     class Gram;

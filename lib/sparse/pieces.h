@@ -13,19 +13,38 @@ Waveform cut_pieces(const Waveform& samples);
 struct Pieces {
     struct Piece {
         int atom = 0;
-        /// Of the weight, in half dB.
+        /// The weight's magnitude, in steps from the last piece's.
         int level = 0;
-        /// Of the weight, in 64ths of a turn.
+        /// The weight's phase, in steps from the one that would continue the last piece.
         int phase = 0;
+        /// A second atom, or -1. Its part at right angles to the first is added.
+        int rival = -1;
+        /// How much of that part, relative to the first atom's weight.
+        Steps share;
     };
 
+    /// In half dB.
+    int level_step = 1;
+    /// A turn has 2 to this power steps.
+    int phase_bits = 6;
     std::vector<Piece> pieces;
 
     Pieces() = default;
-    Pieces(const Waveform& samples, const Dictionary& dictionary);
+    /// One atom for each piece. Where `noise`, the variance of a sample, leaves the choice in
+    /// doubt, the runner-up is kept too, so that a decoder can weigh both.
+    Pieces(const Waveform& samples, const Dictionary& dictionary, float noise);
+
+    /// Drops the second atom that matters least. False if there is none.
+    bool drop_rival();
 
     void transfer(Coder& coder, const Dictionary& dictionary, std::size_t length);
     Waveform rebuild(const Dictionary& dictionary, std::size_t length) const;
+
+private:
+    void add_rivals(const Waveform& cut, const Dictionary& dictionary, float noise);
+
+    /// The pieces that have a second atom, the most doubtful first.
+    std::vector<std::size_t> doubtful_;
 };
 
 } // namespace gr::sparseais::sparse

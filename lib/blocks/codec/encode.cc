@@ -29,6 +29,11 @@ constexpr Fidelity for_decoding{0.03, 10, true};
 /// A weaker burst may lie up to 1 kHz to one side.
 constexpr Fidelity for_separating{0.06, 12, true};
 
+/// Below this Eb/N0 a decoded burst would often not decode again from the coarser code.
+constexpr float marginal_snr_db = 8.5;
+/// Second atoms are kept while the code stays within 90 bytes for one slot.
+constexpr double dictionary_bytes_per_sample = 0.091;
+
 /// NaN counts as the lower limit.
 int whole(double value, int limit)
 {
@@ -127,9 +132,9 @@ void offer(Contents& contents, const SharedDictionary& dictionary, Code& code)
 void encode_faithfully(const Burst& burst, Contents& contents, const SharedDictionary& dictionary,
                        Code& code)
 {
-    const Fidelity fidelity = burst.collided   ? for_separating
-                              : burst.crc_ok() ? for_measuring
-                                               : for_decoding;
+    const Fidelity fidelity = burst.collided                                        ? for_separating
+                              : burst.crc_ok() && !(burst.snr_db < marginal_snr_db) ? for_measuring
+                                                                                    : for_decoding;
     // A signal without noise is kept to 60 dB below its peak.
     const int noise =
         std::max(contents.header.noise_quarter_db, quarter_db(peak_power(burst.samples) * 1e-6));
@@ -155,7 +160,7 @@ void encode_faithfully(const Burst& burst, Contents& contents, const SharedDicti
     }
     // Atoms cost 0.08 bytes a sample, which only a code far above the noise can win back.
     if (code.data.size() > 0.3 * samples.size()) {
-        contents.pieces = {samples, *dictionary};
+        contents.pieces = {samples, *dictionary, float(sparse::power_of_db(noise_db))};
         offer_predictor(Kind::pieces_and_residual,
                         contents.pieces.rebuild(*dictionary, samples.size()));
     }
@@ -202,9 +207,14 @@ Code encode(const Burst& heard, Mode mode, const SharedDictionary& dictionary)
     } else {
         contents.header.kind = Kind::pieces;
         contents.step_quarter_db = quarter_db(mean_power / 16);
-        contents.pieces = {in_steps(burst.samples, contents.step_quarter_db), *dictionary};
+        const float noise = sparse::power_of_db(
+            (contents.header.noise_quarter_db - contents.step_quarter_db) / 4.0);
+        contents.pieces = {in_steps(burst.samples, contents.step_quarter_db), *dictionary, noise};
     }
-    offer(contents, dictionary, code);
+    do
+        offer(contents, dictionary, code);
+    while (code.data.size() > dictionary_bytes_per_sample * contents.length &&
+           contents.pieces.drop_rival());
     return code;
 }
 
