@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Each page's `sh` and `python` blocks run in order in a scratch folder. `console` blocks do not."""
+"""Each page's `sh` and `python` blocks run in order, in a scratch folder."""
 
 import os
 import re

@@ -13,7 +13,7 @@ namespace {
 constexpr unsigned recent_mask = (1 << Channel::symbol_taps) - 1;
 constexpr int stuffed_ones = 5, flag_ones = 6, closed = 7;
 /// A wrong sequence passes the CRC once in 2^15 tries, so only likely ones get a try.
-constexpr float least_chance = 1e-3f;
+constexpr float least_chance = 0.02f;
 /// Mean log-likelihood per bit below which the burst is over and noise has returned.
 constexpr float lost_fit = -1.6f;
 
