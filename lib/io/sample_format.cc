@@ -118,6 +118,8 @@ std::map<std::string, SampleFormat> formats_by_name()
     formats["cs8"] = formats["ci8"];
     formats["cs16"] = formats["ci16_le"];
     formats["cf32"] = formats["cf32_le"];
+    formats["s16"] = formats["ri16_le"];
+    formats["f32"] = formats["rf32_le"];
     return formats;
 }
 

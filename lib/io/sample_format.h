@@ -18,7 +18,7 @@ struct SampleFormat {
     bool big_endian = false;
 
     /// Takes a SigMF datatype such as "ci16_le", WAV's "ci24_le" and "ri24_le", or one of "cs8",
-    /// "cs16" and "cf32". Throws std::invalid_argument.
+    /// "cs16", "cf32" and, for audio, "s16" and "f32". Throws std::invalid_argument.
     static SampleFormat parse(const std::string& name);
 
     int values_per_sample() const { return complex ? 2 : 1; }

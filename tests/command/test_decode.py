@@ -96,6 +96,7 @@ def test_silence_is_explained(tmp_path, capsys, samples, cause):
         ("a.cu8 --rate 96k --jsno", "--json"),
         ("a.cu8 --rate 96k --freq 100M", "channel"),
         ("a.cu8 --rate 96k --freq 162", "162M"),
+        ("a.cu8 --rate 48k", "--freq 161.975M or 162.025M, or --audio"),
         ("a.cu8 --rate 900M", "rate"),
         ("a.cu8 --rate 96k --udp 10110", "HOST:PORT"),
         ("a.cu8 --rate 96k --output a.cu8", "not a log"),
@@ -116,6 +117,16 @@ def test_names_need_not_be_utf_8(cli, harbour, tmp_path):
     name.write_bytes(harbour.data)
     cli("decode", name, "--output", log := name.with_suffix(".nmea"))
     assert log.read_bytes().decode() == harbour.nmea
+
+
+def test_closed_streams_are_not_mistaken_for_files(command, harbour, tmp_path):
+    arguments = ["decode", "-", harbour.path, *harbour.raw, "--output", tmp_path / "log"]
+    subprocess.run(["sh", "-c", '"$@" <&- >&-', "sh", *command, *arguments], check=True)
+    assert (tmp_path / "log").read_bytes().decode() == harbour.nmea
+
+
+def test_version(cli):
+    assert cli("--version").stdout == f"sparseais {sparseais.__version__}\n"
 
 
 def test_a_full_disk_is_an_error(cli, harbour):

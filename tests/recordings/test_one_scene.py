@@ -6,6 +6,7 @@ import tarfile
 import numpy as np
 import pytest
 from gnuradio import sparseais
+from support.audio import discriminate
 from support.recordings import decode, pack, records, wav, write_sigmf
 
 START = "2025-06-30T12:00:00Z"
@@ -89,6 +90,25 @@ def test_a_file_cut_in_mid_sample_gives_what_it_holds(tmp_path):
     heard = {payload for payload, _ in sparseais.read_nmea(decode(path))}
     assert {s.payload for s in made.sent if s.toa_s < 0.44} <= heard
     assert heard <= {s.payload for s in made.sent if s.toa_s < 0.5}
+
+
+@pytest.mark.parametrize(
+    ("channels", "name", "options"),
+    [
+        ("AB", "a.wav", ()),
+        ("A", "a.wav", ()),
+        ("B", "a_162.025M.wav", ()),
+        ("B", "a.raw", ("--rate", "48k", "--freq", "162.025M")),
+        ("AB", "a.raw", ("--rate", "48k", "--channels", 2)),
+    ],
+)
+def test_discriminator_audio(tmp_path, channels, name, options):
+    scenes, sides = zip(*(discriminate(1, channel=c, seed=ord(c)) for c in channels), strict=True)
+    data = pack(np.array(sides) / 5, "ri16_le")
+    content = wav(data, 48_000, sides=len(sides)) if name.endswith("wav") else data
+    (tmp_path / name).write_bytes(content)
+    heard = sparseais.read_nmea(decode(tmp_path / name, "--audio", *options))
+    assert sorted(heard) == sorted((s.payload, s.channel) for made in scenes for s in made.sent)
 
 
 def test_boston(recordings):

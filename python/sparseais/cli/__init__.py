@@ -24,22 +24,46 @@ class LazyGroup(click.Group):
         return command
 
 
+def _show_version(ctx: click.Context, _: click.Parameter, asked: bool) -> None:
+    if asked:
+        click.echo(f"sparseais {import_module('..', __name__).__version__}")
+        ctx.exit()
+
+
 @click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.option(
+    "--version",
+    is_flag=True,
+    expose_value=False,
+    callback=_show_version,
+    help="Show the version and exit.",
+)
 def sparseais() -> None:
     """Hear AIS ships, keep their waveforms, and find their bearings."""
+
+
+def _fill_closed_streams() -> None:
+    """The next file to be opened would take a closed stream's place, and get its data."""
+    while (descriptor := os.open(os.devnull, os.O_RDWR)) <= 2:
+        pass
+    os.close(descriptor)
 
 
 def main() -> None:
     # Set before GNU Radio and NumPy load: stdout is for data, and idle BLAS threads spin.
     os.environ.setdefault("GR_CONF_LOG_LOG_FILE", "stderr")
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    _fill_closed_streams()
     try:
         sys.exit(sparseais.main(prog_name="sparseais", standalone_mode=False))
     except click.ClickException as error:
         click.echo(f"sparseais: {error.format_message()}", err=True)
         sys.exit(error.exit_code)
     except (ValueError, OSError) as error:
-        click.echo(f"sparseais: {error}", err=True)
+        named = (
+            isinstance(error, OSError) and error.filename and f"{error.filename}: {error.strerror}"
+        )
+        click.echo(f"sparseais: {named or error}", err=True)
         sys.exit(1)
     except click.Abort:
         sys.exit(130)

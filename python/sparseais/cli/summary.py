@@ -28,7 +28,7 @@ def summary(chain: Chain) -> Iterator[str]:
     if isinstance(chain.source, Source):
         yield from _reception(chain.source, chain.receiver.status())
     else:
-        yield from chain.source.block.summary()
+        yield f"{chain.source.name}: {', '.join(chain.source.block.summary())}"
     if chain.locator:
         yield chain.locator.status().text
     if chain.archive:
@@ -47,7 +47,7 @@ def _reception(source: Source, status: Any) -> Iterator[str]:
     if status.failed_bursts:
         parts.append(f"{_count(status.failed_bursts, 'burst')} failed the CRC")
     if status.ppm is not None and not source.audio:
-        parts.append(f"carriers lie {status.ppm:+.1f} ppm from nominal")
+        parts.append(f"carriers lie {status.ppm:+z.1f} ppm from nominal")
     if status.invalid_samples:
         parts.append(f"{_count(status.invalid_samples, 'sample')} NaN or out of range")
     parts += [f"{name}: {count}" for name, count in source.counters().items() if count]

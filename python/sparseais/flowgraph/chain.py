@@ -105,12 +105,10 @@ class Chain:
 
     def _failure(self) -> str | None:
         """A live station outlasts a full disk. Decoding a recording does not."""
-        faults = [] if self.outputs.live else self._output_faults()
-        return self.source.failure() or next(iter(faults), None)
-
-    def _output_faults(self) -> list[str]:
-        archive_error = self.archive and self.archive.error
-        return self.outputs.faults() + ([archive_error] if archive_error else [])
+        failures = [self.source.failure()]
+        if not self.outputs.live:
+            failures += [*self.outputs.faults(), self.archive and self.archive.error]
+        return next(filter(None, failures), None)
 
     def _watch(self, waiter: threading.Thread, tick: Callable[[], None] | None) -> None:
         next_tick = 0.0
@@ -125,7 +123,7 @@ class Chain:
             waiter.join(TICK_S / 2)
 
     def _report_new_faults(self) -> None:
-        faults = self._output_faults()
+        faults = self.outputs.faults()
         for fault in faults:
             if fault not in self._faults:
                 self._notify(fault)

@@ -11,7 +11,9 @@ from .recording import Hints, Recording
 from .sigmf_files import COLLECTION, DATA, META, open_sigmf, open_sigmf_archive
 from .wav import is_wav, open_wav, read_exactly
 
+_CHANNEL_GAP_HZ = 50e3
 _PACKED_SUFFIXES = (".gz", ".xz", ".bz2", ".zst", ".zip", ".7z")
+_DATABASE_SUFFIXES = (".sqlite", ".sqlite3", ".db")
 _CODEC_SUFFIXES = (".flac", ".mp3", ".ogg", ".m4a", ".w64")
 
 
@@ -22,7 +24,8 @@ def open_recordings(path: str | os.PathLike[str], hints: Hints | None = None) ->
     for recording in recordings:
         if hints.channels not in (None, recording.channels):
             raise InputError(
-                f"{recording.name} has {recording.channels} channels, not {hints.channels}"
+                f"{recording.name}: its number of channels is {recording.channels}, "
+                f"not {hints.channels}"
             )
     return recordings
 
@@ -53,6 +56,8 @@ def _open(path: str, hints: Hints) -> list[Recording]:
         with open(path, "rb", buffering=0) as stream:
             if is_wav(read_exactly(stream, 12)):
                 return [open_wav(path, stream, hints)]
+        if suffix in _DATABASE_SUFFIXES:
+            raise InputError(f"{path} is neither a recording nor an archive of bursts")
         if suffix == ".wav" and not hints.format:
             raise InputError(f"{path} has no WAV header; for raw samples pass --format and --rate")
     return [open_raw(path, hints)]
@@ -73,6 +78,11 @@ def _as_asked(recording: Recording, hints: Hints) -> Recording:
     if recording.audio and not hints.audio:
         raise InputError(
             f"{recording.name} holds real samples, not I/Q; for discriminator audio pass --audio"
+        )
+    if not hints.audio and not recording.center_freq and recording.sample_rate <= _CHANNEL_GAP_HZ:
+        raise InputError(
+            f"{recording.name} is too narrow for both AIS channels, and does not say its centre; "
+            "pass --freq 161.975M or 162.025M, or --audio for discriminator audio"
         )
     if hints.audio and not recording.audio:
         real = [

@@ -1,11 +1,13 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """`sparseais decode`"""
 
+import os
 from collections.abc import Callable
 from functools import partial
 
 import click
 
+from ...archive import Archive, Selection, archive_source, is_archive
 from ...errors import InputError
 from ...flowgraph import Chain, Outputs, Replay, Settings, Source
 from ...flowgraph.batch import Batch
@@ -13,6 +15,7 @@ from ...recordings import Hints, open_recordings
 from ...station import MAX_ANTENNAS
 from ..progress import ProgressBar
 from ..receiving import HERTZ, receiving_options
+from ..selecting import selection_options
 from ..summary import losses, say, summary
 
 
@@ -29,6 +32,8 @@ from ..summary import losses, say, summary
 )
 @click.option("--audio", is_flag=True, help="The input is FM discriminator audio.")
 @receiving_options
+@click.option("--redemodulate", is_flag=True, help="Search an archive's waveforms again.")
+@selection_options
 def command(
     files: tuple[str, ...],
     rate: float | None,
@@ -37,19 +42,19 @@ def command(
     channels: int | None,
     audio: bool,
     settings: Settings,
+    redemodulate: bool,
+    selection: Selection,
 ) -> None:
-    """Decode recordings.
+    """Decode recordings, or replay an archive.
 
-    FILE is SigMF, WAV, raw samples, or - for standard input. Messages go to standard output, and
-    all else to standard error.
+    FILE is SigMF, WAV, raw samples, an archive, or - for standard input. Messages go to
+    standard output, and all else to standard error.
     """
     if files.count("-") > 1:
         raise InputError("standard input can be read only once")
     hints = Hints(rate, freq, format and format.lower(), channels, audio)
-    inputs: list[Callable[[], Source | Replay]] = [
-        partial(Source.of, recording)
-        for path in files
-        for recording in open_recordings(path, hints)
+    inputs = [
+        each for path in files for each in _inputs(path, hints, redemodulate, selection, settings)
     ]
     outputs = Outputs(settings)
 
@@ -69,3 +74,22 @@ def command(
         bar.clear()
     for line in losses(outputs):
         say(line)
+
+
+def _inputs(
+    path: str, hints: Hints, redemodulate: bool, selection: Selection, settings: Settings
+) -> list[Callable[[], Source | Replay]]:
+    """Checks `path` now, and gives functions that open what it holds when its turn comes."""
+    if not is_archive(path):
+        recordings = open_recordings(path, hints)
+        if redemodulate or selection != Selection():
+            raise InputError(
+                f"{path} is not an archive, so --redemodulate, --mmsi, --channel, --since and "
+                "--until do not apply"
+            )
+        return [partial(Source.of, recording) for recording in recordings]
+    copy = settings.archive
+    if copy and os.path.exists(copy) and os.path.samefile(path, copy):
+        raise InputError(f"{path} cannot be replayed into itself; give --archive another file")
+    with Archive(path):
+        return [lambda: Replay(path, archive_source(path, redemodulate, selection, bool(copy)))]
