@@ -3,6 +3,10 @@ pybind11_add_module(sparseais_python NO_EXTRAS ${binding_sources})
 target_link_libraries(sparseais_python PRIVATE gnuradio-sparseais Eigen3::Eigen)
 set_source_files_properties(bindings/module.cc PROPERTIES
     COMPILE_DEFINITIONS SPARSEAIS_VERSION="${SPARSEAIS_VERSION}")
+# Blocks see GNU Radio's base classes only under the same pybind11 ABI tag, which conda-forge blanks.
+file(READ ${Gnuradio_DIR}/GrPybind.cmake pybind_macros)
+string(REGEX MATCHALL "PYBIND11_[A-Z_]+=\"\"" blanked_tags "${pybind_macros}")
+target_compile_definitions(sparseais_python PRIVATE ${blanked_tags})
 # Glue only: optimising it costs build time and gains nothing.
 target_compile_options(sparseais_python PRIVATE -O1)
 # A compiler cache saves more, and a precompiled header would spoil it.
