@@ -45,7 +45,7 @@ public:
 
     void set_live(bool live) override { d_live = live; }
     std::uint64_t messages() const override { return d_messages; }
-    std::uint64_t dropped() const override { return d_outlet->dropped(); }
+    std::uint64_t missed() const override { return d_outlet->missed(); }
     int error() const override { return d_error; }
 
 private:

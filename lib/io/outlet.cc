@@ -7,6 +7,7 @@
 #include <fcntl.h>
 
 #include <climits>
+#include <deque>
 
 namespace gr::sparseais::io {
 namespace {
@@ -25,10 +26,11 @@ public:
 
     void send(const std::string& lines) override
     {
-        if (d_waiting.size() > max_waiting_bytes)
-            ++d_dropped;
-        else
+        ++d_missed;
+        if (d_waiting.size() <= max_waiting_bytes) {
             d_waiting += lines;
+            d_ends.push_back(d_written + d_waiting.size());
+        }
     }
 
     bool flush(int timeout_ms) override
@@ -36,7 +38,7 @@ public:
         while (!d_waiting.empty() && (d_regular || d_file.ready(POLLOUT, timeout_ms))) {
             const ssize_t written = ::write(d_file, d_waiting.data(), next_piece());
             if (written >= 0)
-                d_waiting.erase(0, written);
+                forget(written);
             else if (errno != EINTR && errno != EAGAIN)
                 throw std::system_error(errno, std::generic_category(), d_name);
         }
@@ -44,6 +46,17 @@ public:
     }
 
 private:
+    /// Over ten minutes of a busy harbour's NMEA.
+    static constexpr std::size_t max_waiting_bytes = 2 << 20;
+
+    void forget(std::size_t written)
+    {
+        d_waiting.erase(0, written);
+        d_written += written;
+        for (; !d_ends.empty() && d_ends.front() <= d_written; d_ends.pop_front())
+            --d_missed;
+    }
+
     /// A pipe that polls as ready takes PIPE_BUF bytes without blocking, and in one piece.
     std::size_t next_piece() const
     {
@@ -57,6 +70,9 @@ private:
     const Descriptor d_file;
     const bool d_regular;
     std::string d_waiting;
+    std::uint64_t d_written = 0;
+    /// What `d_written` will be after each waiting message.
+    std::deque<std::uint64_t> d_ends;
 };
 
 } // namespace

@@ -25,14 +25,11 @@ public:
     /// std::system_error if it cannot be written; what waits is then kept for the next call.
     virtual bool flush(int timeout_ms) = 0;
 
-    /// Messages that could not be sent. Safe to call from any thread.
-    std::uint64_t dropped() const { return d_dropped; }
+    /// Messages that were dropped, or still wait. Safe to call from any thread.
+    std::uint64_t missed() const { return d_missed; }
 
 protected:
-    /// What may wait for one reader: over ten minutes of a busy harbour's NMEA.
-    static constexpr std::size_t max_waiting_bytes = 2 << 20;
-
-    std::atomic<std::uint64_t> d_dropped{0};
+    std::atomic<std::uint64_t> d_missed{0};
 };
 
 } // namespace gr::sparseais::io

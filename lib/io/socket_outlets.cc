@@ -83,7 +83,7 @@ public:
             end = std::min(lines.find('\n', start), lines.size() - 1) + 1;
             if (!d_socket.ready(POLLOUT, 10) || ::sendto(d_socket, &lines[start], end - start, 0,
                                                          d_address.get(), d_address.size) < 0) {
-                ++d_dropped;
+                ++d_missed;
                 return;
             }
         }

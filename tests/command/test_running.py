@@ -57,6 +57,7 @@ def test_a_signal_ends_a_run_whose_reader_has_stalled(start, long_file, files):
     process.terminate()
     assert process.wait(30) == 0
     assert all(json.loads(line)["mmsi"] for line in process.stdout.read().splitlines())
+    assert b"standard output missed" in process.stderr.read()
 
 
 def test_a_slow_reader_loses_nothing(start, long_file):

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 import errno
+import gc
 import json
 import os
 import re
@@ -117,13 +118,18 @@ def test_a_live_sink_drops_whole_messages_when_its_pipe_stalls(pipe):
     path, reader = pipe
     sink = sparseais.nmea_sink(path, live=True)
     feed(sink, [burst(LONG)] * 15_000)
-    kept = 15_000 - sink.dropped()
-    assert 5_000 < kept < 15_000
+    assert 14_000 < sink.missed() < 15_000
+    received = []
+    thread = threading.Thread(target=lambda: received.append(reader.read()))
+    thread.start()
     sink.set_live(False)
-    threading.Thread(target=sink.write, args=([],)).start()
-    expected = nmea([LONG] * kept).encode()
-    with open(reader.fileno(), "rb", closefd=False) as stream:
-        assert stream.read(len(expected)) == expected
+    sink.write([])
+    kept = 15_000 - sink.missed()
+    del sink
+    gc.collect()
+    thread.join()
+    assert 5_000 < kept < 15_000
+    assert received == [nmea([LONG] * kept).encode()]
 
 
 def test_a_full_disk_is_reported():

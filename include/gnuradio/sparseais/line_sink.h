@@ -42,8 +42,8 @@ public:
     /// Decoded bursts taken in so far.
     virtual std::uint64_t messages() const = 0;
 
-    /// Those that the destination did not get.
-    virtual std::uint64_t dropped() const = 0;
+    /// Those that were dropped, or still wait for the destination.
+    virtual std::uint64_t missed() const = 0;
 
     /// The errno of the last attempt to write, or 0.
     virtual int error() const = 0;

@@ -75,7 +75,7 @@ void bind_sinks(py::module_& module)
         .def("write", &line_sink::write, without_gil())
         .def("set_live", &line_sink::set_live)
         .def("messages", &line_sink::messages)
-        .def("dropped", &line_sink::dropped)
+        .def("missed", &line_sink::missed)
         .def("error", &line_sink::error);
     module.def(
         "nmea_sink",

@@ -37,8 +37,8 @@ def summary(chain: Chain) -> Iterator[str]:
 
 def losses(outputs: Outputs) -> Iterator[str]:
     for outlet in outputs.outlets:
-        if dropped := outlet.block.dropped():
-            yield f"{outlet.name} missed {_count(dropped, 'message')}"
+        if not outlet.left() and (missed := outlet.block.missed()):
+            yield f"{outlet.name} missed {_count(missed, 'message')}"
 
 
 def _reception(source: Source, status: Any) -> Iterator[str]:

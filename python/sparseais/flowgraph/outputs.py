@@ -34,6 +34,10 @@ class Outlet:
     json: bool
     block: Any
 
+    def left(self) -> bool:
+        """Whether the reader has closed its pipe, as `head` does. That is no fault."""
+        return bool(self.block.error() == errno.EPIPE)
+
 
 class Outputs:
     """Opens every destination at once, so that a wrong one fails before anything is received.
@@ -63,17 +67,15 @@ class Outputs:
         return archive or self._open_archive()
 
     def faults(self) -> list[str]:
-        """A reader that has left, as `head` does, is not among them."""
-        errors = ((outlet.name, outlet.block.error()) for outlet in self.outlets)
         return [
-            f"cannot write to {name}: {os.strerror(error)}"
-            for name, error in errors
-            if error not in (0, errno.EPIPE)
+            f"cannot write to {outlet.name}: {os.strerror(error)}"
+            for outlet in self.outlets
+            if (error := outlet.block.error()) and not outlet.left()
         ]
 
     def deserted(self) -> bool:
         """Whether every reader has left."""
-        left = [outlet.block.error() == errno.EPIPE for outlet in self.outlets]
+        left = [outlet.left() for outlet in self.outlets]
         return bool(left) and all(left) and not self.settings.archive
 
     def stop_waiting(self) -> None:
