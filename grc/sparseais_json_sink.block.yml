@@ -32,7 +32,7 @@ templates:
   make: sparseais.json_sink(destination=${destination}, tag=${tag}, live=${live})
 
 documentation: |-
-  Writes each decoded burst as a line of JSON: its sentences, decoded fields, time of arrival, Eb/N0 and carrier offset, and its bearing if it came through a Locator. Bursts that failed the CRC are skipped. Use one sink per destination.
+  Writes each decoded burst as a line of JSON: its sentences, decoded fields, time of arrival, Eb/N0 and carrier offset, and its bearing if it came through a Locator. Bursts that failed the CRC are skipped. Give each sink one destination and one producer: the first producer to finish ends it.
 
   Destination:
     - is standard output.

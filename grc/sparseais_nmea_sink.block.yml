@@ -32,7 +32,7 @@ templates:
   make: sparseais.nmea_sink(destination=${destination}, tag=${tag}, live=${live})
 
 documentation: |-
-  Writes each decoded burst as AIVDM sentences, as chart plotters and gpsd read them. The sentences of one message stay together, and repeats are never dropped. Bursts that failed the CRC are skipped. Use one sink per destination.
+  Writes each decoded burst as AIVDM sentences, as chart plotters and gpsd read them. The sentences of one message stay together, and repeats are never dropped. Bursts that failed the CRC are skipped. Give each sink one destination and one producer: the first producer to finish ends it.
 
   Destination:
     - is standard output.

@@ -72,9 +72,10 @@ void Backlog::wait() const
 
 bool Backlog::ended() const
 {
+    // Not block::finished(), which is uninitialised until some time after start().
     const auto detail = d_source->detail();
     return boost::this_thread::interruption_requested() ||
-           (detail->noutputs() ? detail->output(0)->done() : d_source->finished());
+           (detail->noutputs() ? detail->output(0)->done() : detail->done());
 }
 
 bool Backlog::drained() const
@@ -93,8 +94,10 @@ void end_stream(const gr::basic_block_sptr& source)
     for (const auto& buffer : output_buffers(source.get()))
         buffer->set_done(true);
     detail->d_tpb.notify_downstream(detail.get());
-    if (!detail->noutputs())
+    if (!detail->noutputs()) {
+        detail->set_done(true);
         source->_post(pmt::mp("system"), pmt::cons(pmt::mp("done"), pmt::from_long(1)));
+    }
 }
 
 } // namespace gr::sparseais

@@ -28,6 +28,10 @@ def test_an_archive_replays_what_was_heard(harbour, archive, options):
     assert decode(archive, *options) == harbour.nmea
 
 
+def test_no_replay_races_with_the_start_or_the_end(harbour, archive):
+    assert {decode(archive, "--quiet") for _ in range(30)} == {harbour.nmea}
+
+
 def test_several_files_go_into_one_archive(harbour, tmp_path):
     decode(harbour.path, harbour.path, "--archive", tmp_path / "a.sqlite")
     replayed = decode(tmp_path / "a.sqlite", harbour.path)
