@@ -52,9 +52,11 @@ BinPowers steps(bool tilted)
 /// `powers` are in units of the noise.
 int band_worth_keeping(const BinPowers& powers, int usual)
 {
+    // Beyond 12 kHz lie the neighbouring channels, and what clipping folds back.
+    constexpr int channel_edge = 20;
     int band = usual;
     float gain = 0, best = 5;
-    for (int bin = usual; bin < int(block_size); ++bin)
+    for (int bin = usual; bin < channel_edge; ++bin)
         if ((gain += powers[bin] - 2.5f) > best) {
             best = gain;
             band = bin + 1;

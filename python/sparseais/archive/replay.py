@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from ..sparse.repeats import NEIGHBOURS, Repeats
-from ..sparseais_python import redemodulate
+from ..sparseais_python import Burst, redemodulate
 from .reader import Record
 
 
@@ -52,7 +52,7 @@ class Replay:
         found = []
         try:
             if self._redemodulate or code.mode != "faithful":
-                heard = redemodulate(code.burst())
+                heard = _demodulated(code.burst())
                 found = [burst for burst in heard if self._repeats.is_new(burst, record.run)]
             stored = code.burst_pdu(self._samples)
         except ValueError:
@@ -62,3 +62,14 @@ class Replay:
         if not found or record.burst.crc_ok:
             yield stored
         yield from (burst.to_pdu() for burst in found)
+
+
+def _demodulated(rebuilt: Burst) -> list[Burst]:
+    heard: list[Burst] = redemodulate(rebuilt)
+    # The one waveform knows nothing of the antennas, and their stored response is its own burst's.
+    if len(rebuilt.response) > 1:
+        for burst in heard[1:]:
+            burst.response = []
+        heard[0].response = rebuilt.response
+        heard[0].response_variance = rebuilt.response_variance
+    return heard

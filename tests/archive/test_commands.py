@@ -1,0 +1,112 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+import json
+
+import numpy as np
+import pytest
+import sigmf
+from gnuradio import sparseais
+from gnuradio.sparseais.archive import Archive, Selection
+from support.codes import bursts, changed, unread, write_archive
+
+NOON = 1_800_014_400  # 2027-01-15T12:00Z
+
+
+@pytest.fixture(scope="module")
+def harbour(cli, tmp_path_factory):
+    """An archive, and the lines of JSON that were first heard."""
+    folder = tmp_path_factory.mktemp("harbour")
+    scene = sparseais.simulate(seconds=4, ships=12, ebn0_db=3, ebn0_span_db=25, collisions=0.15)
+    path = folder / "a ship's #1?.sqlite"
+    return path, cli("decode", scene.save(folder / "x"), "--json", "--archive", path).stdout
+
+
+def info(cli, path, *options):
+    return json.loads(cli("archive", "info", path, "--json", *options).stdout)
+
+
+def test_replay_gives_exactly_what_was_first_heard(cli, harbour):
+    path, heard = harbour
+    replayed = cli("decode", path, "--json").stdout.splitlines()
+    assert [*map(json.loads, replayed)] == [*map(json.loads, heard.splitlines())]
+    assert len(replayed) > 80
+    assert [file.name for file in path.parent.glob("*.sqlite*")] == [path.name]
+
+
+def test_redemodulating_loses_and_repeats_nothing(cli, harbour):
+    path, heard = harbour
+    again = cli("decode", path, "--json", "--redemodulate").stdout.splitlines()
+    messages = [(m["mmsi"], round(m["toa_s"], 2)) for m in map(json.loads, again)]
+    first = {(m["mmsi"], m["toa_s"]) for m in map(json.loads, heard.splitlines())}
+    assert first <= {(m["mmsi"], m["toa_s"]) for m in map(json.loads, again)}
+    assert len(set(messages)) == len(messages)
+
+
+def test_redemodulating_finds_what_was_missed(cli, tmp_path):
+    heard = bursts(12)
+    path = write_archive(tmp_path / "a", map(unread, heard))
+    assert cli("decode", path).stdout == ""
+    lines = cli("decode", path, "--redemodulate").stdout
+    assert [payload for payload, _ in sparseais.read_nmea(lines)] == [b.payload for b in heard]
+
+
+def test_codes_without_bits_are_demodulated_on_replay(cli, tmp_path):
+    path = write_archive(tmp_path / "a", bursts(), "dictionary")
+    assert cli("decode", path).stdout.count("\n") == len(bursts())
+
+
+def test_info_counts_what_is_selected(cli, harbour):
+    path, heard = harbour
+    messages = [json.loads(line) for line in heard.splitlines()]
+    totals = info(cli, path, "--verify")
+    assert totals["bursts"] > totals["decoded"] == len(messages)
+    assert totals["ships"] == len({m["mmsi"] for m in messages})
+    ships = messages[0]["mmsi"], messages[5]["mmsi"]
+    options = ("--mmsi", ships[0], "--mmsi", ships[1], "--channel", "b", "--until", 3)
+    wanted = [m for m in messages if m["mmsi"] in ships and m["channel"] == "B" and m["toa_s"] < 3]
+    assert info(cli, path, *options)["bursts"] == len(wanted) > 0
+    assert f"{len(messages)} decoded" in cli("archive", "info", path).stdout
+
+
+def test_times_select_by_the_clock(cli, tmp_path):
+    clocked = [changed(b, unix_time=NOON + 60 * k) for k, b in enumerate(bursts()[:10])]
+    path = write_archive(tmp_path / "a", clocked)
+    chosen = info(cli, path, "--since", "2027-01-15 12:02", "--until", "2027-01-15T13:05+01:00")
+    assert (chosen["bursts"], chosen["first_unix_time"]) == (3, NOON + 120)
+    assert "2027-01-15T12:09:00" in cli("archive", "info", path).stdout
+    for ambiguous in ("01/02/2027", "20270115", "nan"):
+        cli("archive", "info", path, "--since", ambiguous, fails=True)
+
+
+def test_the_whole_file_takes_under_320_bytes_a_burst(tmp_path):
+    heard = [changed(b, unix_time=NOON + b.toa_s) for b in bursts(20, seconds=8)]
+    assert write_archive(tmp_path / "a", heard).stat().st_size / len(heard) < 320
+
+
+def test_export_is_valid_sigmf_that_decodes_again(cli, tmp_path):
+    heard = [changed(b, unix_time=NOON + b.toa_s) for b in bursts()]
+    path, out = write_archive(tmp_path / "a", heard), tmp_path / "out.sigmf-meta"
+    cli("archive", "export", path, out, "--channel", "A")
+    recording = sigmf.sigmffile.fromfile(str(out))
+    recording.validate()
+    with Archive(path) as archive:
+        stored = [burst for _, burst in archive.waveforms(Selection(channel="A"))]
+    for burst, note in zip(stored, recording.get_annotations(), strict=True):
+        assert (note["core:label"], note["sparseais:toa_s"]) == (f"{burst.mmsi:09}", burst.toa_s)
+        samples = recording.read_samples(note["core:sample_start"], note["core:sample_count"])
+        carrier = np.exp(2j * np.pi * burst.freq_offset_hz / 38400 * np.arange(len(samples)))
+        np.testing.assert_allclose(samples, burst.samples * carrier, atol=1e-5)
+    lines = cli("decode", out).stdout
+    assert sparseais.read_nmea(lines) == [(burst.payload, "A") for burst in stored]
+
+
+def test_export_replaces_nothing_unasked(cli, harbour, tmp_path):
+    path, out = harbour[0], tmp_path / "out.sigmf-meta"
+    data = tmp_path / "out.sigmf-data"
+    data.write_text("a recording")
+    assert "--force" in cli("archive", "export", path, out, fails=True).stderr
+    assert (
+        "matches" in cli("archive", "export", path, out, "--force", "--mmsi", 1, fails=True).stderr
+    )
+    assert list(tmp_path.iterdir()) == [data] and data.read_text() == "a recording"
+    cli("archive", "export", path, out, "--force")
+    assert data.stat().st_size > 100_000

@@ -1,0 +1,81 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+import pmt
+import pytest
+from gnuradio import blocks, gr, sparseais
+from gnuradio.sparseais.sparse import Code, encode
+from support.codes import bursts
+from support.lines import feed
+
+
+def run_chain(mode, truth=True):
+    top = gr.top_block()
+    source = sparseais.gmsk_source(seconds=2, ebn0_db=20, message_types=[1], ships=0)
+    receiver, encoder = sparseais.receiver(96e3), sparseais.sparse_encoder(mode)
+    sink, heard, sent = (
+        sparseais.sparse_demod_sink(),
+        blocks.message_debug(),
+        blocks.message_debug(),
+    )
+    top.connect(source, receiver)
+    top.msg_connect(receiver, "bursts", encoder, "bursts")
+    top.msg_connect(encoder, "codes", sink, "codes")
+    top.msg_connect(sink, "bursts", heard, "store")
+    top.msg_connect(source, "sent", sent, "store")
+    if truth:
+        top.msg_connect(source, "sent", sink, "sent")
+    top.run()
+    return sink, payloads(heard), payloads(sent)
+
+
+def payloads(store):
+    pdus = map(store.get_message, range(store.num_messages()))
+    return sorted(sparseais.Burst.from_pdu(pdu).payload for pdu in pdus)
+
+
+@pytest.mark.parametrize(("mode", "rmse"), [("faithful", 0.14), ("dictionary", 0.063)])
+def test_every_message_survives_the_chain(mode, rmse):
+    sink, heard, sent = run_chain(mode)
+    assert heard == sent and len(sent) > 50
+    quality = sink.quality
+    assert quality.bursts == quality.right == sink.messages == len(sent)
+    assert quality.ber == 0 and 0.03 < quality.rmse < rmse
+    assert 200e-9 < quality.toa_rmse_s < 700e-9
+
+
+def test_paper_mode_gives_bit_errors_and_no_false_message():
+    sink, heard, sent = run_chain("paper")
+    assert not any(heard) and sink.quality.bursts == len(sent)
+    assert 0.2 < sink.quality.ber < 0.45
+
+
+def test_the_sink_ends_without_the_truth():
+    sink, heard, sent = run_chain("faithful", truth=False)
+    assert heard == sent and sink.quality.bursts == 0
+    assert sink.summary() == [
+        f"{len(sent)} messages from {len(sent)} codes of {sink.code_bytes / len(sent):.0f} bytes"
+    ]
+
+
+def test_wrong_messages_are_counted_and_stop_nothing():
+    code = encode(bursts()[0]).to_pdu()
+    wrong = [pmt.PMT_NIL, pmt.from_long(3), pmt.cons(pmt.from_long(1), pmt.from_long(2)), code]
+    wrong += [pmt.cons(pmt.list2(pmt.from_long(1), pmt.PMT_T), pmt.init_c32vector(0, []))]
+    encoder = sparseais.sparse_encoder()
+    feed(encoder, [*wrong, bursts()[0].to_pdu()])
+    assert encoder.rejected == len(wrong)
+
+
+def test_a_code_travels_whole_as_a_serialised_pdu():
+    made = encode(bursts()[0], "dictionary")
+    code = Code(made.data, made.dictionary, "B", 1.5, 2e9, 123, 45.0, 0.1, "mismatch")
+    again = Code.from_pdu(pmt.deserialize_str(pmt.serialize_str(code.to_pdu())))
+    assert (again.data, again.labels) == (code.data, code.labels)
+    assert again.dictionary.stored == made.dictionary.stored
+
+
+def test_wrong_parameters_are_named(tmp_path):
+    with pytest.raises(ValueError, match="mode is"):
+        sparseais.sparse_encoder("best")
+    (tmp_path / "notes").write_text("no atoms here, only a few words")
+    with pytest.raises(ValueError, match="notes: this is not a dictionary"):
+        sparseais.sparse_encoder(dictionary=tmp_path / "notes")

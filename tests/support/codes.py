@@ -1,0 +1,51 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Received bursts with their truth, and archives of them."""
+
+from functools import cache
+
+import numpy as np
+from gnuradio import sparseais
+from gnuradio.sparseais.archive import ArchiveWriter
+from gnuradio.sparseais.sparse import encode
+
+
+@cache
+def received(ebn0_db, seconds=2, **scene):
+    """Pairs of a one-slot burst as it was heard and its transmission. Do not change them."""
+    usual = {"ships": 0, "load": 0.8, "carrier_spread_hz": 500, "message_types": [1]}
+    made = sparseais.simulate(seconds=seconds, ebn0_db=ebn0_db, **(usual | scene))
+    sent = {channel: [t for t in made.sent if t.channel == channel] for channel in "AB"}
+    return [
+        (burst, min(sent[burst.channel], key=lambda t: abs(t.toa_s - burst.toa_s)))
+        for burst in sparseais.receive(made.samples, 96e3)
+    ]
+
+
+def bursts(ebn0_db=20, **scene):
+    return [sparseais.Burst(burst) for burst, _ in received(ebn0_db, **scene)]
+
+
+def changed(burst, **fields):
+    burst = sparseais.Burst(burst)
+    for name, value in fields.items():
+        setattr(burst, name, value)
+    return burst
+
+
+def unread(burst):
+    """As if its CRC had failed."""
+    return changed(burst, payload=b"", symbols=[], response=[])
+
+
+def in_band_power(samples, hertz=5000):
+    """Per sample, were the density flat."""
+    spectrum = np.fft.fft(samples, norm="ortho")
+    kept = abs(np.fft.fftfreq(len(samples), 1 / sparseais.Burst.sample_rate)) < hertz
+    return np.mean(abs(spectrum[kept]) ** 2)
+
+
+def write_archive(path, bursts, mode="faithful", station=None):
+    writer = ArchiveWriter(path, station)
+    writer.append([encode(burst, mode) for burst in bursts])
+    writer.close()
+    return path
