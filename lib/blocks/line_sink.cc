@@ -33,7 +33,7 @@ public:
     {
         for (const auto& text : texts)
             d_outlet->send(text);
-        while (!flush(d_live ? 0 : patience_ms) && !d_live && !d_error)
+        while (!flush(d_live && d_stalled ? 0 : patience_ms) && !d_live && !d_error)
             boost::this_thread::interruption_point();
     }
 
@@ -102,9 +102,9 @@ private:
     bool flush(int timeout_ms)
     {
         try {
-            const bool all = d_outlet->flush(timeout_ms);
+            d_stalled = !d_outlet->flush(timeout_ms);
             d_error = 0;
-            return all;
+            return !d_stalled;
         } catch (const std::system_error& error) {
             d_error = error.code().value();
             return false;
@@ -119,6 +119,7 @@ private:
     const bool d_tagged;
     const bool d_stamps_now;
     std::atomic<bool> d_live;
+    bool d_stalled = false;
     const formatter d_format;
     std::vector<message> d_batch;
     std::atomic<std::uint64_t> d_messages{0};

@@ -38,16 +38,20 @@ def test_sigmf_archive(tmp_path):
     assert_all_heard(made, decode(tmp_path / "a.sigmf"))
 
 
-@pytest.mark.parametrize("dated", [False, True])
-def test_captures_that_follow_on_cut_no_burst(tmp_path, dated):
+@pytest.mark.parametrize("seconds", [None, "09.6f", "06.3f", "02.0f"])
+def test_captures_that_follow_on_cut_no_burst(tmp_path, seconds):
     made, samples = scene()
     captures = [
-        {"sample_start": start, "frequency": 162e6}
-        | ({"datetime": f"2025-06-30T12:00:{start / 96e3:09.6f}Z"} if dated else {})
+        {
+            "sample_start": start,
+            "frequency": 162e6,
+            "datetime": seconds and f"2025-06-30T12:00:{start / 96e3:{seconds}}Z",
+        }
         for start in range(0, len(samples), 7001)
     ]
     path = write_sigmf(tmp_path / "a", pack(samples, "cf32_le"), captures=captures)
-    assert_all_heard(made, decode(path))
+    heard = sorted(line["toa_s"] for line in records(decode(path, "--json")))
+    np.testing.assert_allclose(heard, sorted(s.toa_s for s in made.sent), atol=2e-5)
 
 
 def test_captures_at_other_times_and_frequencies(tmp_path):

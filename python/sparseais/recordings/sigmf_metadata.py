@@ -89,8 +89,24 @@ def _start_times(segments: list[Any], starts: list[int], rate: float) -> Iterato
         if seconds == sorted(seconds) and (origin or len(segments) > 1):
             yield from (origin + at for at in seconds)
             return
-    yield dates[0] and dates[0] - starts[0] / rate
-    yield from dates[1:]
+    rounding = _date_rounding([date for date in dates if date])
+    first_sample = dates[0] and dates[0] - starts[0] / rate
+    yield first_sample
+    for date, start in zip(dates[1:], starts[1:], strict=True):
+        # A date that is off by no more than its rounding marks no gap.
+        if not date or (first_sample and abs(date - start / rate - first_sample) < rounding):
+            yield None
+        else:
+            first_sample = date - start / rate
+            yield date
+
+
+def _date_rounding(dates: list[float]) -> float:
+    """Whether the dates were written to the second, the millisecond or the microsecond."""
+    for digits in (0, 3):
+        if all(abs(date - round(date, digits)) < 5e-7 for date in dates):
+            return 10.0**-digits
+    return 2e-6
 
 
 def _unix_time(text: str | None) -> float | None:
