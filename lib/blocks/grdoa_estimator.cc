@@ -7,6 +7,7 @@
 
 #include <mutex>
 #include <numeric>
+#include <utility>
 
 namespace gr::sparseais {
 namespace {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "doa/dead_antennas.h"
 
-#include "doa/search.h"
+#include "doa/counting.h"
 
 #include <stdexcept>
 
@@ -37,12 +37,18 @@ bool fits_better_without(const std::vector<int>& suspects, const Array& array,
         if (sources)
             sources = std::min(*sources, count - 1);
         const Fit without =
-            search(array.subset(live), observation.subset(live), sources, array_error);
-        const Fit with = search(array, observation, without.size(), array_error);
+            find_sources(array.subset(live), observation.subset(live), sources, array_error);
+        const Fit with = find_sources(array, observation, without.size(), array_error);
         const double noise = without.noise * live_power;
-        const double left_without = noise * (array.antennas() - without.size());
+        double left_without = noise * (count - without.size());
+        for (const int m : suspects) {
+            // One that is louder than the rest hums, and its hum is no source.
+            const double power = observation.covariance()(m, m).real();
+            left_without += power > live_power ? noise : power;
+        }
         const double left_with = with.noise * (array.antennas() - with.size());
-        return left_with - left_without > noise * (0.3 + 6 / std::sqrt(observation.snapshots()));
+        return left_with - left_without >
+               noise * (0.1 + 6 * std::sqrt(suspects.size() / observation.snapshots()));
     } catch (const std::invalid_argument&) {
         // Too few antennas are left to judge by.
         return false;

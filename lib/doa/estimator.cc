@@ -2,7 +2,8 @@
 #include "doa/estimator.h"
 
 #include "doa/dead_antennas.h"
-#include "doa/search.h"
+#include "doa/counting.h"
+#include "doa/scan.h"
 
 #include <stdexcept>
 
@@ -23,11 +24,9 @@ double variance_factor(const Observation& observation, const Subspace& space, bo
     // Errors in the array leave a residual that is coherent with the sources, and the like of it
     // moves the points. Noise leaves one too, of a known size.
     const double terms = size * (projector.rows() - size) - 0.5 * size;
-    Matrix beams_inverse = space.beams;
-    if (effective <= size || std::isnan(beams_inverse.invert()))
+    const double coherent = space.coherent_residual();
+    if (effective <= size || std::isnan(coherent))
         return factor;
-    const Matrix leak = projector * space.response;
-    const double coherent = product_trace(inner(leak, leak), beams_inverse);
     const double incoherent =
         std::max(space.residual - coherent, 1e-10) / (projector.rows() - size);
     const double expected = terms * incoherent / (effective - size);
@@ -133,7 +132,7 @@ Estimate Estimator::estimate_without(const std::vector<int>& dead,
 Estimate Estimator::estimate(const Observation& observation) const
 {
     const Array& field = widened_ ? *widened_ : array_;
-    const Fit fit = search(field, observation, options_.sources, options_.array_error);
+    const Fit fit = find_sources(field, observation, options_.sources, options_.array_error);
     // M - 1 sources and noise can mimic any larger number, with the rest passing for noise.
     if (!options_.sources && fit.size() > 2 && fit.size() == field.antennas() - 1 &&
         fit.noise > 0.25 * *std::min_element(fit.powers.begin(), fit.powers.end()))

@@ -2,6 +2,7 @@
 #include "doa/likelihood.h"
 
 #include <numeric>
+#include <utility>
 
 namespace gr::sparseais::doa {
 namespace {
@@ -242,6 +243,14 @@ Matrix Subspace::projector() const
     return result;
 }
 
+double Subspace::coherent_residual() const
+{
+    Matrix leak = response, beams_inverse = beams;
+    leak.add(-1, steering * (gram_inverse * beams));
+    return std::isnan(beams_inverse.invert()) ? NAN
+                                              : product_trace(inner(leak, leak), beams_inverse);
+}
+
 Matrix Subspace::source_covariance() const
 {
     Matrix result = gram_inverse * beams * gram_inverse;
@@ -301,11 +310,12 @@ double cost_in_uneven_noise(const Array& array, const Matrix& covariance, const 
     double least = INFINITY, log_scale = 0;
     for (int sweep = 0; sweep < 6; ++sweep) {
         const Subspace space(steering, whitened);
-        const double cost = log_scale + Matrix(space.beams).invert() - space.log_gram_determinant +
-                            spare * std::log(space.noise) + antennas;
+        const double cost =
+            log_scale + space.log_volume() + spare * std::log(space.noise) + antennas;
         if (!(cost < least))
             break;
-        least = cost;
+        if (std::exchange(least, cost) - cost < 1e-3)
+            break;
         // Scale each antenna so that its share of the residual comes out even.
         const Matrix projector = space.projector(), rest = whitened * projector;
         for (int m = 0; m < antennas; ++m) {

@@ -20,6 +20,10 @@ struct Subspace {
     Matrix projector() const;
     /// The sources' covariance that fits the data best.
     Matrix source_covariance() const;
+    /// The log determinant of the covariance inside the subspace. NaN if it is singular.
+    double log_volume() const { return Matrix(beams).invert() - log_gram_determinant; }
+    /// The part of the residual that the sources' signals predict. NaN like `log_volume`.
+    double coherent_residual() const;
 
     /// A, R A, A^H A, its inverse, and A^H R A, for steering vectors A and covariance R.
     Matrix steering, response, gram, gram_inverse, beams;

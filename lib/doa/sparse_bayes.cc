@@ -4,6 +4,9 @@
 // alpha - alpha^2 a^H w, so no matrix as large as the grid is inverted.
 #include "doa/sparse_bayes.h"
 
+#include "doa/likelihood.h"
+
+#include <cstdio>
 #include <numeric>
 #include <stdexcept>
 #include <string>
@@ -19,6 +22,10 @@ struct Point {
     double last_degrees = degrees;
     /// OGSBI's beta, in radians.
     double offset = 0;
+};
+
+struct Peak {
+    double degrees, power;
 };
 
 /// Aberth's iteration, for coefficients from the highest power down.
@@ -104,9 +111,6 @@ public:
     /// Table 1, step 5. The paper gives no rule, so each peak takes in the points beside it.
     BayesResult result(int peaks)
     {
-        struct Peak {
-            double degrees, power;
-        };
         std::vector<Peak> found;
         for (const int i : strongest(size())) {
             const Point& point = grid_[i];
@@ -123,7 +127,7 @@ public:
             }
         }
         std::sort(found.begin(), found.end(), [](Peak a, Peak b) { return a.power > b.power; });
-        found.resize(std::min<std::size_t>(found.size(), peaks));
+        keep_needed(found, peaks);
         std::sort(found.begin(), found.end(), [](Peak a, Peak b) { return a.degrees < b.degrees; });
         BayesResult result{{}, {}, 1 / precision_, std::move(history_)};
         for (const Peak& peak : found) {
@@ -145,6 +149,29 @@ private:
                           [&](int i, int j) { return grid_[i].power > grid_[j].power; });
         order.resize(count);
         return order;
+    }
+
+    /// Two points that share a source can both outweigh another source, so among peaks of like
+    /// strength, those that add least to the fit go. `found` starts with the strongest.
+    void keep_needed(std::vector<Peak>& found, std::size_t count) const
+    {
+        const std::size_t most = std::min<std::size_t>(count + 2, array_.antennas());
+        while (found.size() > count && (found.size() > most || count == 0 ||
+                                        found.back().power < found[count - 1].power / 4))
+            found.pop_back();
+        while (found.size() > count) {
+            Reals residuals;
+            for (const Peak& left_out : found) {
+                Reals points;
+                for (const Peak& peak : found)
+                    if (&peak != &left_out)
+                        points.push_back(array_.to_point(peak.degrees));
+                const Subspace space(array_, covariance_, points);
+                residuals.push_back(space.valid() ? space.residual : INFINITY);
+            }
+            found.erase(found.begin() +
+                        (std::min_element(residuals.begin(), residuals.end()) - residuals.begin()));
+        }
     }
 
     bool is_peak(int i) const

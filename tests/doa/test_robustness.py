@@ -77,6 +77,13 @@ def test_a_dead_antenna_is_named_and_left_out(left, sources):
     assert estimate.angles_deg == pytest.approx(ANGLES, abs=0.1)
 
 
+@pytest.mark.parametrize(("elements", "snr_db"), [(5, 10), (10, -4), (10, 0), (10, 10)])
+def test_an_antenna_where_coherent_sources_cancel_is_not_dead(elements, snr_db):
+    scene = {"elements": elements, "correlation": 1}
+    blocks = np.array([simulate_snapshots((-30, 9.6), snr_db, seed=n, **scene) for n in range(500)])
+    assert not any(estimate.dead_antennas for estimate in estimate_doa(blocks, 2))
+
+
 def test_a_dead_antenna_that_cannot_be_spared():
     with pytest.raises(ValueError, match="antenna 1 is dead"):
         estimate_doa(BLOCK[:3] * [[1], [0], [1]], 2)

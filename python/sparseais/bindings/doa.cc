@@ -8,6 +8,8 @@
 #include <pybind11/numpy.h>
 #include <pybind11/stl.h>
 
+#include <utility>
+
 namespace {
 
 using namespace gr::sparseais::doa;
@@ -48,10 +50,12 @@ py::object estimate_blocks(const Estimator& estimator, const py::array& input)
     return batch ? py::cast(std::move(estimates)) : py::cast(std::move(estimates[0]));
 }
 
-py::array render_snapshots(int antennas, double spacing, const std::vector<Position>& positions,
-                           std::uint64_t seed, double gain_error_db, double phase_error_deg,
-                           const Reals& angles_deg, const Reals& levels_db, double snr_db,
-                           double correlation, std::size_t count)
+py::array_t<Scene::Sample> render_snapshots(int antennas, double spacing,
+                                            const std::vector<Position>& positions,
+                                            std::uint64_t seed, double gain_error_db,
+                                            double phase_error_deg, const Reals& angles_deg,
+                                            const Reals& levels_db, double snr_db,
+                                            double correlation, std::size_t count)
 {
     Scene scene(Array::make(antennas, spacing, positions, std::nullopt), seed, gain_error_db,
                 phase_error_deg);
@@ -63,7 +67,7 @@ py::array render_snapshots(int antennas, double spacing, const std::vector<Posit
     for (int m = 0; m < antennas; ++m)
         rows.push_back(block.mutable_data() + m * count);
     scene.render({}, rows, count);
-    return std::move(block);
+    return block;
 }
 
 void bind(py::module_& module)
