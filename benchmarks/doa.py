@@ -1,0 +1,126 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What direction finding costs, in Python, as a block and in C++. Times are CPU times."""
+
+import argparse
+import os
+import shlex
+import subprocess
+import tempfile
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from gnuradio import blocks, gr, sparseais
+from gnuradio.sparseais.doa import estimate_doa, simulate_snapshots
+from gnuradio.sparseais.reproduce.doa.peers import root_music
+from gnuradio.sparseais.simulation.arrays import circle
+from timing import Row, cpu_seconds, print_table, run_command
+
+ROOT = Path(__file__).parents[1]
+RATE = 2.4e6
+KRAKEN = circle(5, 0.38)
+
+
+def each(work: Callable[[Any], object], stack: Any) -> str:
+    return f"{1e6 * cpu_seconds(lambda: list(map(work, stack))) / len(stack):.0f} us"
+
+
+def estimates(count: int) -> Iterator[Row]:
+    pair = (-25, 5)
+    cases: list[tuple[str, Any, dict[str, Any], dict[str, Any]]] = [
+        ("fast, count given", pair, {}, {"sources": 2}),
+        ("fast, counting", pair, {}, {}),
+        ("fast, 14 and 17 degrees", (14, 17), {}, {"sources": 2}),
+        ("fast, coherent", pair, {"correlation": 1}, {"sources": 2}),
+        ("paper", pair, {}, {"sources": 2, "method": "paper"}),
+        ("fast, count given", (20,), {"elements": 2}, {"sources": 1}),
+        ("fast, circle, counting", pair, {"positions": KRAKEN}, {"positions": KRAKEN}),
+        ("fast, 4 sources", (-50, -10, 8, 33), {"elements": 16, "snapshots": 200}, {"sources": 4}),
+        ("fast, 8 sources", range(-56, 57, 16), {"elements": 32, "snapshots": 500}, {"sources": 8}),
+        ("fast, count given", pair, {"snapshots": 100_000}, {"sources": 2}),
+    ]
+    for name, angles, scene, options in cases:
+        trials = range(max(count * 50 // scene.get("snapshots", 50), 3))
+        stack = np.array([simulate_snapshots(list(angles), seed=n, **scene) for n in trials])
+
+        ours = each(partial(estimate_doa, **options), stack)
+        peer = each(partial(root_music, sources=len(angles)), stack[:, None])
+        remark = "" if "positions" in scene else f"root-MUSIC in NumPy, count given: {peer}"
+        yield name, "Python", "{} by {}".format(*stack.shape[1:]), ours, remark
+    stack = np.array([simulate_snapshots(pair, seed=n) for n in range(10 * count)])
+    seconds = cpu_seconds(lambda: estimate_doa(stack, 2)) / len(stack)
+    yield "fast, one batch", "Python", f"{len(stack)} of 10 by 50", f"{1e6 * seconds:.0f} us", ""
+
+
+def streams(seconds: float) -> Iterator[Row]:
+    count = int(seconds * RATE)
+    scene = {"positions": KRAKEN, "snapshots": 1 << 17, "gain_error_db": 1, "phase_error_deg": 5}
+    samples = simulate_snapshots((40, 200), **scene)
+
+    def flow(head: Any, ports: int, sink: Any = None) -> float:
+        graph = gr.top_block()
+        for port in range(ports):
+            source = (head, port) if head else blocks.vector_source_c(samples[port], True)
+            graph.connect(
+                source, blocks.head(8, count), (sink, port) if sink else blocks.null_sink(8)
+            )
+        if sink:
+            graph.connect(sink, blocks.null_sink(4 * 512))
+        return cpu_seconds(graph.run, runs=1) / seconds
+
+    feeding = flow(None, 5)
+    for snapshots, sources in ((4096, 0), (4096, 2), (1024, 0), (65536, 0)):
+        share = flow(None, 5, sparseais.grdoa_estimator(5, snapshots, sources, positions=KRAKEN))
+        name = f"estimator, {'count given' if sources else 'counting'}"
+        remark = f"{feeding:.1%} of it feeds the block"
+        yield name, "block", f"5 at 2.4 MS/s, by {snapshots}", f"{share:.1%} core", remark
+    yield (
+        "snapshot source",
+        "block",
+        "5 at 2.4 MS/s",
+        f"{flow(sparseais.ula_source(5), 5):.0%} core",
+        "",
+    )
+
+
+def native() -> Iterator[Row]:
+    (library,) = ROOT.glob("build/*/lib/libgnuradio-sparseais.so")
+    eigen = subprocess.check_output(["pkg-config", "--cflags", "eigen3"], text=True)
+    with tempfile.TemporaryDirectory() as folder:
+        program = f"{folder}/race"
+        build = [
+            os.environ.get("CXX", "c++"),
+            "-std=c++17",
+            "-O3",
+            "-DNDEBUG",
+            "-fcx-limited-range",
+        ]
+        build += [*shlex.split(eigen), f"-I{ROOT}/lib", f"{ROOT}/benchmarks/doa_race.cc"]
+        subprocess.run([*build, library, f"-Wl,-rpath,{library.parent}", "-o", program], check=True)
+        fast, paper, peer = subprocess.check_output([program], text=True).split()
+    yield "fast, count given", "C++", "10 by 50", f"{fast} us", f"root-MUSIC on Eigen: {peer} us"
+    yield "paper", "C++", "10 by 50", f"{paper} us", ""
+
+
+def rows(quick: bool) -> Iterator[Row]:
+    yield from estimates(200 if quick else 1000)
+    yield from streams(1 if quick else 5)
+    if not quick:
+        yield from native()
+        with tempfile.TemporaryDirectory() as folder:
+            seconds = cpu_seconds(
+                lambda: run_command("reproduce", "doa", "--output", folder), runs=1
+            )
+        yield "reproduce doa", "command", "200 trials", f"{seconds:.0f} s", ""
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--quick", action="store_true", help="leave out C++ and the reproduction")
+    print_table(rows(parser.parse_args().quick))
+
+
+if __name__ == "__main__":
+    main()
