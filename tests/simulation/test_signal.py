@@ -55,7 +55,7 @@ def test_ebn0_is_as_stated():
 def test_noise_is_white_gaussian_and_independent():
     sim = simulate(3, load=0, antennas=[(0, 0), (1, 0)])
     first, second = sim.samples / np.sqrt(sim.noise_power)
-    assert stats.kstest(first.view(np.float32) * np.sqrt(2), "norm").pvalue > 0.001
+    assert stats.kstest(np.r_[first.real, first.imag] * np.sqrt(2), "norm").pvalue > 0.001
     assert np.mean(abs(first) ** 2 > 8) == pytest.approx(np.exp(-8), rel=0.35)
     assert abs(signal.correlate(first, second)).max() < 0.01 * len(first)
     assert np.sort(abs(signal.correlate(first, first)))[-2] < 0.01 * len(first)
