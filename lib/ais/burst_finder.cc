@@ -1,83 +1,139 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "ais/burst_finder.h"
 
-#include "ais/filter_design.h"
 #include "ais/frame.h"
-#include "ais/vector_ops.h"
 
 namespace gr::sparseais::ais {
 namespace {
 
 constexpr int bits(int count) { return count * samples_per_bit; }
 // A preamble's own partial matches reach this far ahead of it.
-constexpr int patience = bits(preamble_bits + 4);
-// Kept before the oldest start of interest, for searching again and for a burst's lead.
-constexpr int history = bits(96);
-constexpr int delay_phases = 64, delay_length = 8;
-// 60 ppm, a beacon's own error, and a margin.
-constexpr double max_carrier = 12e3 / burst_rate;
+constexpr int patience = bits(preamble_bits + ramp_bits + 6);
+constexpr int nearby = bits(BlindLock::reach_bits);
+// A burst with this Eb/N0 fails for some other reason than noise.
+constexpr float strong_snr = 11;
+
+/// Whether more than noise is left once the burst is gone, and more than its own imperfection.
+bool crowded(const Reading& reading, float snr)
+{
+    return reading.noise * snr > 2.5f && reading.noise > 0.004f;
+}
+
+template <class Vector, class Predicate>
+void erase_if(Vector& items, Predicate unwanted)
+{
+    items.erase(std::remove_if(items.begin(), items.end(), unwanted), items.end());
+}
 
 } // namespace
 
 BurstFinder::BurstFinder(char channel, int antennas, float noise_share)
-    : channel_(channel), noise_share_(noise_share), streams_(antennas, Planar(history)),
-      base_(-history), scanned_to_(-bits(16)), no_rescan_before_(scanned_to_), floors_(antennas)
+    : channel_(channel), stream_(antennas, noise_share), scanned_to_(-nearby),
+      watched_to_(bits(preamble_bits))
 {
-    for (int phase = 0; phase <= delay_phases; ++phase)
-        delay_taps_.push_back(low_pass_taps(delay_length, 0.5, 1.0 * phase / delay_phases, 60));
+}
+
+void BurstFinder::assume_noise(float density)
+{
+    stream_.assume_noise(density);
+    reader_.assume_noise(density);
+}
+
+void BurstFinder::beware_of(BurstFinder& other, double sum_hz)
+{
+    mirrored_ = &other;
+    mirror_sum_ = sum_hz / burst_rate;
 }
 
 std::int64_t BurstFinder::searched_to() const
 {
-    return (triggers_.empty() ? scanned_to_ : triggers_.front().at) - Synchroniser::before;
+    std::int64_t position = triggers_.empty() ? scanned_to_ : triggers_.front().at;
+    if (!suspects_.empty())
+        position = std::min(position, suspects_.front());
+    return position - nearby;
 }
 
-double BurstFinder::settled_s() const
+std::int64_t BurstFinder::settled() const
 {
-    std::int64_t settled = searched_to();
+    std::int64_t position = searched_to();
     for (const Held& burst : held_)
-        settled = std::min(settled, burst.start());
-    return settled / burst_rate;
+        position = std::min(position, burst.first);
+    return position;
 }
 
 void BurstFinder::work(std::vector<Burst>& found)
 {
-    while (end() >= wait_for_) {
-        if (const auto trigger = strongest_nearby()) {
-            if (!attempt(*trigger))
-                break;
-        } else if (!scan()) {
+    while (stream_.end() >= wait_for_) {
+        const auto trigger = strongest_nearby();
+        // The quick way goes first, and most often leaves nothing to suspect.
+        const std::int64_t quick_to = triggers_.empty() ? scanned_to_ : triggers_.front().at;
+        const bool go_on = !suspects_.empty() && quick_to > suspects_.front() + patience
+                               ? dig(suspects_.front())
+                           : trigger ? attempt(*trigger)
+                                     : scan();
+        if (!go_on)
             break;
-        }
         release(found);
     }
-    forget();
+    stream_.settle(settled());
+    while (!heard_.empty() && heard_.front().first < stream_.begin())
+        heard_.pop_front();
 }
 
 void BurstFinder::finish(std::vector<Burst>& found)
 {
-    const std::int64_t last = end();
-    while (settled_s() * burst_rate < last) {
-        for (Planar& stream : streams_)
-            stream.append_zeros(bits(slot_bits));
-        work(found);
-    }
+    for (const std::int64_t last = stream_.end(); settled() < last; work(found))
+        for (int antenna = 0; antenna < stream_.antennas(); ++antenna)
+            stream_.samples(antenna).append_zeros(bits(slot_bits));
 }
 
 bool BurstFinder::scan()
 {
     constexpr int group = PreambleScan::group;
-    const std::int64_t room = end() - scanned_to_ - PreambleScan::window;
+    const std::int64_t room = stream_.end() - scanned_to_ - PreambleScan::window;
     // Past a trigger, more is wasted: the scan starts over once its burst is subtracted.
-    const int count = std::min<std::int64_t>(room / group, triggers_.empty() ? 12 : 5) * group;
-    if (count < 4 * group)
+    const int groups = std::min<std::int64_t>(room / group, triggers_.empty() ? 12 : 5);
+    if (groups < 4)
         return false;
-    inputs_.clear();
-    for (std::size_t antenna = 0; antenna < streams_.size(); ++antenna)
-        inputs_.push_back(at(antenna, scanned_to_));
-    scan_.scan(inputs_, scanned_to_, count, triggers_);
-    scanned_to_ += count;
+    scan_.scan(stream_.at(scanned_to_), scanned_to_, groups * group, triggers_);
+    watch_for_onsets(groups);
+    scanned_to_ += groups * group;
     return true;
+}
+
+/// Two preambles can hide each other from the scan, but not the rise in power.
+void BurstFinder::watch_for_onsets(int groups)
+{
+    constexpr int group = PreambleScan::group;
+    auto& [oldest, older, last] = recent_powers_;
+    for (int k = 0; k < groups; ++k) {
+        const float now = scan_.power(k);
+        const float ahead = (scan_.power(k + 1) + scan_.power(k + 2) + scan_.power(k + 3)) / 3;
+        const std::int64_t position = scanned_to_ + k * group;
+        const float before = std::max(older, oldest / 2);
+        if (position >= watched_to_ && ahead > 6 * before && last < ahead / 3 &&
+            std::min(now, scan_.power(k + 1)) > std::max(ahead / 3, 3 * before)) {
+            // The training starts about half a ramp after the power is half up.
+            const float risen = std::min(2.0f, (last + now) / ahead);
+            suspect(position + group * (1 - risen) + bits(ramp_bits / 2));
+        }
+        oldest = older, older = last, last = now;
+    }
+    watched_to_ = std::max(watched_to_, scanned_to_ + groups * group);
+}
+
+void BurstFinder::rescan_from(std::int64_t position)
+{
+    triggers_.clear();
+    scanned_to_ = std::max(position, stream_.begin() + bits(slot_bits));
+    scanned_to_ -= scanned_to_ & (PreambleScan::group - 1);
+    std::fill_n(recent_powers_, 3, INFINITY);
+}
+
+void BurstFinder::suspect(std::int64_t position)
+{
+    erase_if(suspects_, [&](std::int64_t other) { return std::abs(other - position) < nearby; });
+    suspects_.insert(std::upper_bound(suspects_.begin(), suspects_.end(), position), position);
 }
 
 std::optional<Trigger> BurstFinder::strongest_nearby() const
@@ -91,58 +147,159 @@ std::optional<Trigger> BurstFinder::strongest_nearby() const
     return scanned_to_ > best.at + patience ? std::optional(best) : std::nullopt;
 }
 
-Sync BurstFinder::synchronise(Input guess, const Trigger& trigger)
-{
-    const double steps = (trigger.rough_carrier - trigger.fine_carrier) / Trigger::alias_step;
-    const double nearest = std::round(steps), next = nearest + (steps > nearest ? 1 : -1);
-    Sync best;
-    for (const double alias : {nearest, next}) {
-        const double carrier = trigger.fine_carrier + alias * Trigger::alias_step;
-        if (std::abs(carrier) > max_carrier || best.quality > 0.4f ||
-            std::abs(alias - steps) > 0.85)
-            continue;
-        const Sync sync = synchroniser_.find(guess, carrier);
-        if (sync.quality > best.quality)
-            best = sync;
-    }
-    return best;
-}
-
-/// Inside a burst that could not be read, data now and then looks like a preamble.
+/// Inside a burst that could not be read, data now and then look like a preamble.
 bool BurstFinder::stands_out(const Sync& sync, std::int64_t position) const
 {
     for (const Held& other : held_)
-        if (!other.reading.decoded() && position > other.start() - bits(16) &&
-            position < other.end() - bits(16))
-            return sync.amplitude > 1.1f * other.reading.amplitude && sync.quality > 0.5f;
+        if (!other.subtracted && !other.drowned && position > other.first - nearby &&
+            position < other.end() - nearby)
+            return sync.quality > (sync.amplitude > 1.1f * other.amplitude ? 0.5f : 0.8f);
     return sync.quality > 0.35f;
 }
 
-/// False if it must wait for more samples.
+bool BurstFinder::ready_for(std::int64_t position)
+{
+    wait_for_ = position;
+    return stream_.end() >= wait_for_;
+}
+
+/// False if it must wait for more samples, like `dig`.
 bool BurstFinder::attempt(const Trigger& trigger)
 {
-    wait_for_ = trigger.at + Synchroniser::before + Demodulator::first_need;
-    if (end() < wait_for_)
+    if (!ready_for(trigger.at + BurstReader::first_need))
         return false;
-    const Input guess = at(0, trigger.at);
-    const Sync sync = synchronise(guess, trigger);
     Held burst;
-    auto result = Demodulator::Result::no_burst;
-    if (stands_out(sync, trigger.at))
-        result = demodulator_.read(guess, end() - trigger.at, sync, burst.reading);
-    if (result == Demodulator::Result::more_samples) {
-        wait_for_ = trigger.at + demodulator_.need();
+    const auto judge = [&](const Sync& sync) { return stands_out(sync, trigger.at); };
+    const auto result = reader_.read(stream_.at(trigger.at), stream_.end() - trigger.at, trigger,
+                                     stream_.noise_powers(), judge, burst);
+    if (result == BurstReader::Result::more_samples)
+        return ready_for(trigger.at + reader_.need());
+    erase_if(triggers_, [&](const Trigger& other) { return other.at <= trigger.at + bits(12); });
+    if (result == BurstReader::Result::no_burst)
+        return true;
+    burst.shift(trigger.at);
+    if (burst.decoded()) {
+        accept(std::move(burst));
+        return true;
+    }
+    if (!is_burst(burst))
+        return true;
+    if (!burst.drowned && stream_.snr(burst) > 8 &&
+        (crowded(burst, stream_.snr(burst)) || overlaps_decoded(burst)))
+        suspect(burst.first);
+    hold(std::move(burst));
+    return true;
+}
+
+bool BurstFinder::dig(std::int64_t position)
+{
+    // Whatever comes in, the time spent here stays in proportion to the stream's.
+    constexpr int samples_per_dig = bits(slot_bits) / 6, most_saved = 16;
+    dig_debt_to_ = std::max(dig_debt_to_, watched_to_ - most_saved * samples_per_dig);
+    if (dig_debt_to_ > watched_to_) {
+        suspects_.erase(suspects_.begin());
+        return true;
+    }
+    if (!ready_for(position + BurstReader::first_need))
+        return false;
+    Held burst;
+    const auto result =
+        reader_.dig(stream_.at(position), stream_.end() - position, stream_.noise_powers(), burst);
+    if (result == BurstReader::Result::more_samples)
+        return ready_for(position + reader_.need());
+    suspects_.erase(suspects_.begin());
+    dig_debt_to_ += samples_per_dig;
+    burst.shift(position);
+    if (burst.decoded()) {
+        accept(std::move(burst));
+        return true;
+    }
+    // Of this reading and the quick one, the better stands.
+    const auto quick = std::find_if(held_.begin(), held_.end(), [&](const Held& other) {
+        return !other.subtracted && std::abs(other.first - position) < nearby;
+    });
+    const bool read = result == BurstReader::Result::read && is_burst(burst);
+    if (quick != held_.end()) {
+        if (!read || quick->end() > burst.end() + bits(slot_bits / 2))
+            burst = std::move(*quick);
+        held_.erase(quick);
+    } else if (!read) {
+        return true;
+    }
+    if (burst.drowned) {
+        hold(std::move(burst));
+        return true;
+    }
+    if (clears_way_for(burst))
+        return true;
+    const auto on_trial = std::find_if(held_.begin(), held_.end(), [&](const Held& other) {
+        return other.subtracted && !other.decoded() && other.overlaps(burst);
+    });
+    if (on_trial == held_.end()) {
+        if (stream_.snr(burst) > strong_snr && crowded(burst, stream_.snr(burst))) {
+            take_out(burst, true);
+            suspect(burst.first);
+            rescan_from(burst.first - patience);
+        }
+    } else if (try_jointly(*on_trial, burst)) {
+        return true;
+    }
+    hold(std::move(burst));
+    return true;
+}
+
+bool BurstFinder::overlaps_decoded(const Reading& reading) const
+{
+    const auto above = [&](const Held& other) {
+        return other.decoded() && other.overlaps(reading);
+    };
+    return std::any_of(held_.begin(), held_.end(), above);
+}
+
+/// Whether a failed reading is more than noise, or what a subtraction left behind.
+bool BurstFinder::is_burst(const Reading& reading) const
+{
+    const auto above = [&](const Held& other) {
+        return other.subtracted && other.overlaps(reading);
+    };
+    return reading.drowned ||
+           reading.noise < (std::any_of(held_.begin(), held_.end(), above) ? 0.65f : 0.75f);
+}
+
+/// The fit of a decoded burst takes some of a weaker one away with it. With the best guess at the
+/// weaker out of the way it takes less, which earns the weaker one more try.
+bool BurstFinder::clears_way_for(Held& burst)
+{
+    bool worthwhile = false;
+    for (Held& other : held_)
+        if (other.decoded() && other.overlaps(burst) && other.clearings++ < 2)
+            worthwhile = true;
+    if (!worthwhile)
+        return false;
+    take_out(burst, false);
+    refit_around(burst, 1);
+    put_back(burst);
+    suspect(burst.first);
+    rescan_from(burst.first - nearby);
+    return true;
+}
+
+bool BurstFinder::try_jointly(Held& on_trial, const Held& other)
+{
+    const std::int64_t origin = std::min(on_trial.first, other.first);
+    PairReader::Pair pair{on_trial, other};
+    for (Reading& reading : pair)
+        reading.shift(-origin);
+    put_back(on_trial);
+    auto reading = reader_.read_pair(stream_.at(origin), stream_.end() - origin, std::move(pair));
+    if (reading)
+        reading->shift(origin);
+    if (!reading || is_repeat(*reading)) {
+        take_out(on_trial, false);
         return false;
     }
-    const auto tried = [&](const Trigger& other) { return other.at <= trigger.at + bits(12); };
-    triggers_.erase(triggers_.begin(), std::find_if_not(triggers_.begin(), triggers_.end(), tried));
-    if (result == Demodulator::Result::read) {
-        burst.reading.at += trigger.at;
-        burst.reading.first += trigger.at;
-        burst.gains = {1};
-        if (!is_repeat(burst.reading))
-            hold(std::move(burst));
-    }
+    suspect(other.first);
+    accept({std::move(*reading)});
     return true;
 }
 
@@ -150,116 +307,122 @@ bool BurstFinder::attempt(const Trigger& trigger)
 bool BurstFinder::is_repeat(const Reading& reading) const
 {
     return std::any_of(heard_.begin(), heard_.end(), [&](const Heard& heard) {
-        return std::abs(heard.start - reading.first) < bits(32) && heard.payload == reading.payload;
+        return std::abs(heard.first - reading.first) < 2 * nearby &&
+               heard.payload == reading.payload;
     });
 }
 
-void BurstFinder::subtract(const Held& burst, float sign)
+void BurstFinder::accept(Held&& burst)
 {
-    const Planar& waveform = burst.reading.waveform;
-    for (std::size_t antenna = 0; antenna < streams_.size(); ++antenna)
-        add_scaled(waveform.data(), waveform.size(), -sign * burst.gains[antenna],
-                   at(antenna, burst.start()));
+    if (is_repeat(burst))
+        return;
+    heard_.push_back({burst.first, burst.payload});
+    erase_if(suspects_,
+             [&](std::int64_t other) { return std::abs(other - burst.first) < 2 * nearby; });
+
+    take_out(burst, false);
+    // A beam may have hidden another burst from the fit.
+    const float snr = stream_.snr(burst), leftover = stream_.leftover_snr(burst);
+    const bool company = crowded(burst, snr) || leftover > std::max(8.0f, 0.01f * snr);
+    const auto failed_under = [&](const Held& other) {
+        return !other.decoded() && other.overlaps(burst);
+    };
+    if (company)
+        suspect(burst.first);
+    if (company || std::any_of(held_.begin(), held_.end(), failed_under)) {
+        put_back(burst);
+        take_out(burst, true);
+    }
+    // With only noise left, no other burst starts until near the end.
+    const bool alone = leftover < 0.7f;
+    std::int64_t from = company ? burst.first - patience
+                        : alone ? burst.end() - bits(80)
+                                : burst.first - bits(8);
+    // Those get another try.
+    for (Held& other : held_)
+        if (failed_under(other)) {
+            put_back(other);
+            from = std::min(from, other.first - nearby);
+            if (stream_.snr(other) > strong_snr)
+                suspect(other.first);
+        }
+    erase_if(held_, failed_under);
+    rescan_from(from);
+    hold(std::move(burst));
+}
+
+void BurstFinder::take_out(Held& burst, bool with_edges)
+{
+    if (with_edges)
+        reader_.add_edges(stream_.at(burst.first), burst);
+    stream_.add(burst, -1);
+    burst.subtracted = true;
+}
+
+void BurstFinder::put_back(Held& burst)
+{
+    if (burst.subtracted)
+        stream_.add(burst, 1);
+    burst.subtracted = false;
 }
 
 void BurstFinder::hold(Held&& burst)
 {
-    const auto overlaps = [&](const Held& other) {
-        return other.start() < burst.end() && burst.start() < other.end();
-    };
-    if (burst.reading.decoded()) {
-        subtract(burst, 1);
-        heard_.push_back({burst.start(), burst.reading.payload});
-        // Those that failed under it get another try.
-        std::int64_t from = burst.start() - patience;
-        const auto retry = [&](const Held& other) {
-            const bool again = !other.reading.decoded() && overlaps(other);
-            from = again ? std::min(from, other.start() - bits(8)) : from;
-            return again;
-        };
-        held_.erase(std::remove_if(held_.begin(), held_.end(), retry), held_.end());
-        triggers_.clear();
-        scanned_to_ = std::max(from, no_rescan_before_);
-    }
     for (Held& other : held_)
-        if (overlaps(other))
+        if (other.overlaps(burst)) {
             other.collided = burst.collided = true;
+            other.stale |= burst.decoded();
+        }
     held_.push_back(std::move(burst));
+}
+
+/// Each fit has taken in a little of the other bursts; fitting them in turn parts them.
+void BurstFinder::refit_around(const Held& burst, int rounds)
+{
+    for (int round = 0; round < rounds; ++round)
+        for (Held& other : held_)
+            if (other.decoded() && other.overlaps(burst)) {
+                put_back(other);
+                reader_.refit(stream_.at(other.first), other);
+                take_out(other, true);
+                other.stale = false;
+            }
+}
+
+bool BurstFinder::holds_original_of(const Reading& image)
+{
+    const auto add_those_on_trial = [&](float sign) {
+        for (const Held& held : held_)
+            if (held.subtracted && !held.decoded())
+                stream_.add(held, sign);
+    };
+    add_those_on_trial(1);
+    const bool held = stream_.holds_original_of(image, mirror_sum_);
+    add_those_on_trial(-1);
+    return held;
 }
 
 void BurstFinder::release(std::vector<Burst>& found)
 {
-    for (auto burst = held_.begin(); burst != held_.end();) {
-        if (searched_to() < burst->end()) {
-            ++burst;
+    for (auto held = held_.begin(); held != held_.end();) {
+        if (searched_to() < held->end()) {
+            ++held;
             continue;
         }
-        found.push_back(describe(*burst));
-        burst = held_.erase(burst);
-    }
-}
-
-Burst BurstFinder::describe(const Held& held)
-{
-    const Reading& reading = held.reading;
-    Burst burst;
-    burst.channel = channel_;
-    burst.toa_s = reading.at / burst_rate;
-    burst.freq_offset_hz = reading.carrier * burst_rate;
-    burst.h = reading.h;
-    burst.bt = reading.bt;
-    burst.antennas = streams_.size();
-    burst.payload = reading.payload;
-    if (reading.decoded())
-        burst.symbols = reading.symbols;
-
-    const float power = reading.amplitude * reading.amplitude;
-    const float residual = reading.noise * power * samples_per_bit;
-    const float floor = floors_[0].power().value_or(INFINITY) / noise_share_;
-    burst.noise_power = residual > 1.5f * floor ? floor : residual;
-    burst.snr_db = 10 * std::log10(power * samples_per_bit / burst.noise_power);
-    burst.collided = held.collided || (residual > 3 * floor && reading.noise > 0.005f);
-
-    const int count = bits(lead_bits + reading.symbols.size() + tail_bits);
-    const int span = count + delay_length;
-    const std::int64_t whole = std::floor(reading.at);
-    const std::int64_t first = whole - bits(lead_bits) - (delay_length / 2 - 1);
-    const auto& taps = delay_taps_[std::lround((reading.at - whole) * delay_phases)];
-    const double turns = reading.carrier * (reading.at - first);
-    for (int antenna = 0; antenna < burst.antennas; ++antenna) {
-        const Output cut = cut_.resize(span);
-        rotate(at(antenna, first), span, 0, 0, cut);
-        if (reading.decoded())
-            add_scaled(reading.waveform.data(), reading.waveform.size(), held.gains[antenna],
-                       cut + (held.start() - first));
-        rotate(cut, span, turns, -reading.carrier, cut);
-        filter(cut, count, taps, aligned_.resize(count));
-        append_interleaved(aligned_.data(), count, burst.samples);
-    }
-    if (reading.decoded()) {
-        burst.response = {reading.amplitude};
-        burst.response_variance = residual / reading.waveform.size();
-    }
-    return burst;
-}
-
-void BurstFinder::forget()
-{
-    for (; floor_to_ + NoiseFloor::block < searched_to(); floor_to_ += 3 * NoiseFloor::block)
-        for (std::size_t antenna = 0; antenna < streams_.size(); ++antenna) {
-            const Input block = at(antenna, floor_to_);
-            floors_[antenna].add(correlate(block, block, NoiseFloor::block).real() /
-                                 NoiseFloor::block);
+        // Only decoded bursts stay out of the samples that are given out.
+        for (Held& other : held_)
+            if (!other.decoded() && other.overlaps(*held))
+                put_back(other);
+        if (held->stale)
+            refit_around(*held, stream_.antennas() > 1 ? 3 : 2);
+        if (!mirrored_ || !mirrored_->holds_original_of(*held)) {
+            Burst burst = stream_.cut_out(*held, held->subtracted);
+            burst.channel = channel_;
+            burst.collided = held->collided || crowded(*held, stream_.snr(*held));
+            found.push_back(std::move(burst));
         }
-    const std::int64_t keep_from = std::llround(settled_s() * burst_rate) - history;
-    if (keep_from - base_ < 4096)
-        return;
-    for (Planar& stream : streams_)
-        stream.drop_front(keep_from - base_);
-    base_ = keep_from;
-    no_rescan_before_ = base_ + history / 2;
-    while (!heard_.empty() && heard_.front().start < base_ - bits(32))
-        heard_.pop_front();
+        held = held_.erase(held);
+    }
 }
 
 } // namespace gr::sparseais::ais

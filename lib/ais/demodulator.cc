@@ -38,19 +38,21 @@ std::optional<int> faded_at(const Trellis& trellis)
     return std::nullopt;
 }
 
+/// Whether, before `count` symbols, a burst sets in that is far stronger than this one.
+bool drowned(const Trellis& trellis, int count)
+{
+    constexpr int span = 24;
+    for (int step = preamble_bits + span; step < std::min(count, trellis.steps()); step += 4)
+        if (trellis.best_metric(step) > trellis.best_metric(step - span) + 3 * span)
+            return true;
+    return false;
+}
+
 } // namespace
 
 Demodulator::Demodulator()
     : trellis_(std::make_unique<Trellis>()), rival_(std::make_unique<Trellis>())
 {
-    for (int up = 0; up < 2; ++up)
-        for (int bit = 0; bit < 2; ++bit) {
-            const Samples clean =
-                modulate(preamble_symbols(2 * up - 1, bit), nominal_h, nominal_bt);
-            constexpr int count = preamble_bits * samples_per_bit;
-            split(&clean[lead_bits * samples_per_bit], count,
-                  clean_preambles_[up][bit].resize(count));
-        }
 }
 
 void Demodulator::bring_in(int bits)
@@ -61,10 +63,34 @@ void Demodulator::bring_in(int bits)
                1 / amplitude_);
 }
 
+float Demodulator::fitted_noise() const
+{
+    const float energy = square(amplitude_ * fit_.amplitude()) * samples_per_bit;
+    return std::max(fit_.noise(), 0.8f * assumed_noise_ / energy);
+}
+
+/// Puts a clean preamble in the place of one that could not be trusted.
+void Demodulator::restore_preamble()
+{
+    if (!sync_.blind)
+        return;
+    const auto [h, bt, anchor_at, anchor] = *sync_.blind;
+    const Samples clean = modulate(preamble_, h, bt, (sync_.at - first_) / samples_per_bit);
+    const Complex* from = &clean[lead_bits * samples_per_bit];
+    const int n = anchor_at - first_;
+    const Complex turn =
+        std::polar<float>(1, std::arg(anchor * std::conj(from[n])) - 2 * pi * carrier_ * n);
+    const Output to = samples_.data();
+    for (int k = 0; k < preamble_samples - 2 * samples_per_bit; ++k) {
+        to.re[k] = (from[k] * turn).real();
+        to.im[k] = (from[k] * turn).imag();
+    }
+}
+
 Complex Demodulator::starting_phase(const Shape& shape) const
 {
     constexpr int bits = 8;
-    const Complex match = correlate(samples_.data(), clean_preamble_, bits * samples_per_bit);
+    const Complex match = correlate(samples_.data(), clean_preamble(sync_), bits * samples_per_bit);
     return std::polar<float>(1, std::arg(match) - pi * bits * shape.carrier);
 }
 
@@ -103,11 +129,12 @@ bool Demodulator::sure_of_best_path(int symbol_count, float snr) const
 std::optional<Payload> Demodulator::second_look(Symbols& symbols)
 {
     const Shape shape = fit_.shape();
-    const float noise = fit_.noise(), gain_noise = std::max(noise, least_noise);
+    const float noise = fitted_noise(), gain_noise = std::max(noise, least_noise);
     const int steps = std::min<int>(trellis_->steps(), symbols.size() + 24);
     amplitude_ *= fit_.amplitude();
     samples_.resize(0);
     bring_in(steps);
+    restore_preamble();
     const Tracking steady{gain_noise, 3e-5f, 1e-9f, 1, square(0.002f), square(0.03f)};
     const Tracking wandering{gain_noise, 1e-3f, 1e-3f, 0.8f, square(0.05f), square(0.08f)};
     const int last = std::min<int>(symbols.size(), steps) - 1;
@@ -121,7 +148,7 @@ std::optional<Payload> Demodulator::second_look(Symbols& symbols)
     if (!count)
         return std::nullopt;
     trellis_->trace(count - 2, trellis_->best_state(count - 2), symbols);
-    return list_.search(*trellis_, 100);
+    return list_.search(*trellis_, 5);
 }
 
 Demodulator::Result Demodulator::read(Input stream, int available, const Sync& sync,
@@ -133,7 +160,7 @@ Demodulator::Result Demodulator::read(Input stream, int available, const Sync& s
     carrier_ = sync.carrier;
     amplitude_ = sync.amplitude;
     preamble_ = preamble_symbols(sync.first_symbol, sync.first_training_bit);
-    clean_preamble_ = clean_preambles_[sync.first_symbol > 0][sync.first_training_bit].data();
+    sync_ = sync;
     samples_.resize(0);
 
     // Most false starts show within a few bytes.
@@ -141,9 +168,15 @@ Demodulator::Result Demodulator::read(Input stream, int available, const Sync& s
     Shape shape;
     shape.delay = (sync.at - first_) / samples_per_bit;
     const float noise = std::clamp(1 / sync.snr(), least_noise, 0.7f);
+    Tracking tracking{noise, 2e-3f, 1e-8f, 1, square(0.02f), square(0.1f)};
+    if (sync.blind) {
+        shape.h = sync.blind->h;
+        shape.bt = sync.blind->bt;
+        tracking = {noise, 3e-4f, 1e-8f, 1, square(0.005f), square(0.03f)};
+    }
     bring_in(probe_steps);
-    trellis_->start(preamble_, shape, starting_phase(shape),
-                    {noise, 2e-3f, 1e-8f, 1, square(0.02f), square(0.1f)});
+    restore_preamble();
+    trellis_->start(preamble_, shape, starting_phase(shape), tracking);
     trellis_->advance(samples_.data(), probe_steps);
     if (trellis_->best_metric(probe_steps - 1) < trellis_->best_metric(preamble_bits - 1) - 5)
         return Result::no_burst;
@@ -164,8 +197,8 @@ Demodulator::Result Demodulator::read(Input stream, int available, const Sync& s
         fit(1);
         const int count = std::min(reading.symbols.size(), symbols_.size());
         // Only a clear burst may break the standard.
-        if (!(plausible(*payload) ? sure_of_best_path(count, 1 / fit_.noise())
-                                  : sure_of_best_path(count, 0.2f / fit_.noise())))
+        if (!(plausible(*payload) ? sure_of_best_path(count, 1 / fitted_noise())
+                                  : sure_of_best_path(count, 0.2f / fitted_noise())))
             payload.reset();
     } else {
         const auto faded = faded_at(*trellis_);
@@ -175,9 +208,10 @@ Demodulator::Result Demodulator::read(Input stream, int available, const Sync& s
         if (count < probe_steps + crc_bits)
             return Result::no_burst;
         reading.symbols.assign(symbols_.begin(), symbols_.begin() + count);
+        reading.drowned = drowned(*trellis_, count);
         fit(1);
     }
-    if (!payload && fit_.noise() < 0.55f) {
+    if (!payload && !reading.drowned && fitted_noise() < 0.55f) {
         payload = second_look(reading.symbols);
         if (payload)
             reading.symbols = framed(*payload);
@@ -191,13 +225,12 @@ Demodulator::Result Demodulator::read(Input stream, int available, const Sync& s
 void Demodulator::refit(Input stream, Reading& reading)
 {
     first_ = reading.first;
-    stream_ = stream + first_;
+    stream_ = stream;
     carrier_ = reading.carrier;
     amplitude_ = reading.amplitude;
     samples_.resize(0);
     bring_in(reading.symbols.size());
-    const float delay = (reading.at - first_) / samples_per_bit;
-    fit_.run(samples_.data(), reading.symbols, {reading.h, reading.bt, delay, 0, 0}, 2);
+    fit_.run(samples_.data(), reading.symbols, reading.shape(), 2);
     describe(reading);
 }
 
@@ -210,7 +243,7 @@ void Demodulator::describe(Reading& reading) const
     reading.h = shape.h;
     reading.bt = shape.bt;
     reading.amplitude = amplitude_ * fit_.amplitude();
-    reading.noise = fit_.noise();
+    reading.noise = fitted_noise();
     const int count = fit_.bits() * samples_per_bit;
     const Output waveform = reading.waveform.resize(count);
     fit_.rebuild(waveform);

@@ -2,32 +2,13 @@
 #pragma once
 
 #include "ais/path_list.h"
+#include "ais/reading.h"
 #include "ais/synchroniser.h"
 #include "ais/waveform_fit.h"
 
 #include <memory>
 
 namespace gr::sparseais::ais {
-
-/// One burst as read from a stream. Positions count samples from the stream pointer given.
-struct Reading {
-    /// Empty unless the CRC held.
-    Payload payload;
-    /// The best guess, even if the CRC failed.
-    Symbols symbols;
-    double at = 0;
-    /// In turns per sample.
-    double carrier = 0;
-    float h = nominal_h, bt = nominal_bt;
-    float amplitude = 0;
-    /// N0/Eb, with interference counted as noise.
-    float noise = 0;
-    /// The fitted waveform, from the sample nearest `at`.
-    std::int64_t first = 0;
-    Planar waveform;
-
-    bool decoded() const { return !payload.empty(); }
-};
 
 /// Reads the burst that follows a preamble.
 class Demodulator {
@@ -41,13 +22,19 @@ public:
 
     /// `available` samples follow `stream`. After `more_samples`, try again with `need()`.
     Result read(Input stream, int available, const Sync& sync, Reading& reading);
+    /// Samples that have been stored may have lost their noise, but not the errors that it made.
+    void assume_noise(float density) { assumed_noise_ = density; }
     int need() const { return need_; }
 
     /// Fits the waveform again, to samples that have since been cleared of other bursts.
+    /// `stream` points at `reading.first`.
     void refit(Input stream, Reading& reading);
+    Trellis& idle_trellis() { return *rival_; }
 
 private:
     void bring_in(int bits);
+    float fitted_noise() const;
+    void restore_preamble();
     Complex starting_phase(const Shape& shape) const;
     bool follow_to_end(std::optional<Payload>& payload);
     bool sure_of_best_path(int symbol_count, float snr) const;
@@ -60,10 +47,9 @@ private:
     int available_ = 0, need_ = 0;
     std::int64_t first_ = 0;
     double carrier_ = 0;
-    float amplitude_ = 0;
+    float amplitude_ = 0, assumed_noise_ = 0;
     Symbols preamble_, symbols_;
-    Planar clean_preambles_[2][2];
-    Input clean_preamble_{};
+    Sync sync_;
     std::unique_ptr<Trellis> trellis_, rival_;
     PathList list_;
     WaveformFit fit_;

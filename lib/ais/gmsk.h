@@ -19,6 +19,15 @@ struct SampledPulse {
     Table value, by_time, by_blur;
 
     SampledPulse(float bt, float delay_bits);
+
+    /// The phase at sample `k`, in units of pi h, from where sharp turns would have it at the
+    /// bit's start. The lowest three bits of `symbols` are the next, this and the last symbol.
+    float within_bit(int symbols, int k) const
+    {
+        const float* share = &value[k][reach];
+        const auto level = [symbols](int mask) { return symbols & mask ? 1.0f : -1.0f; };
+        return level(4) * (share[-1] - 1) + level(2) * share[0] + level(1) * share[1];
+    }
 };
 
 /// Unit-power GMSK at `burst_rate`, laid out like a Burst's samples: sample

@@ -72,7 +72,7 @@ void PathList::follow(const Trellis& trellis, const Path& path,
     }
 }
 
-std::optional<Payload> PathList::search(Trellis& trellis, float max_odds)
+std::optional<Payload> PathList::search(Trellis& trellis, float boldness)
 {
     trellis.weigh(snr_);
     queue_.clear();
@@ -82,6 +82,9 @@ std::optional<Payload> PathList::search(Trellis& trellis, float max_odds)
         untried += std::exp(-ends_[k].cost) * trellis.crowd(ends_[k].step, ends_[k].state);
         queue_.push_back({ends_[k].cost, k, -1, ends_[k].step});
     }
+    // Only a path three or more errors from the truth can pass the CRC falsely, and those are
+    // rarer the stronger the burst and the fewer its likely paths.
+    const double max_odds = boldness * std::pow(std::min(snr_, 5.0f), 3) / untried;
     std::make_heap(queue_.begin(), queue_.end());
     const float max_cost = 11;
     for (int rank = 0; rank < max_paths && !queue_.empty(); ++rank) {

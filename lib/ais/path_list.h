@@ -14,10 +14,10 @@ public:
     /// Returns the symbol count of the likeliest frame, or 0 if no flag is plausible.
     int find_ends(const Trellis& trellis, float snr);
 
-    /// The first plausible message with a right CRC, among paths that are each at least
-    /// 1 / `max_odds` as likely as all later ones together. A wrong path passes the CRC once in
-    /// 2^15, so that bounds the chance that the result was never sent.
-    std::optional<Payload> search(Trellis& trellis, float max_odds);
+    /// The first plausible message with a right CRC. A wrong path passes the CRC once in 2^15, so
+    /// a path is tried only while the odds against it, next to all the untried, stay under a limit
+    /// that grows with `boldness`.
+    std::optional<Payload> search(Trellis& trellis, float boldness);
 
 private:
     struct End {

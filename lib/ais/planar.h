@@ -39,7 +39,8 @@ class Planar {
 public:
     static constexpr int slack = 8 * lanes;
 
-    explicit Planar(int size = 0) { append_zeros(size); }
+    Planar() = default;
+    explicit Planar(int size) { resize(size); }
 
     int size() const { return size_; }
     Output data() { return {re_.data(), im_.data()}; }

@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "ais/preamble_scan.h"
 
-#include "ais/frame.h"
-#include "ais/gmsk.h"
 #include "ais/simd_targets.h"
+#include "ais/synchroniser.h"
 #include "ais/vector_ops.h"
 
 #include <cmath>
@@ -107,13 +106,18 @@ namespace gr::sparseais::ais {
 
 PreambleScan::PreambleScan()
 {
-    const Samples clean = modulate(preamble_symbols(), nominal_h, nominal_bt);
     for (int n = 0; n < window - Trigger::lag; n += 2) {
-        const Complex* from = &clean[lead_bits * samples_per_bit + n];
+        const Input from = clean_preamble({}) + n;
         const Complex change =
             from[Trigger::lag] * std::conj(from[0]) + from[Trigger::lag + 1] * std::conj(from[1]);
         work_.taps.push_back(change / std::abs(change));
     }
+}
+
+float PreambleScan::power(int index) const
+{
+    // After a scan, each entry holds the sum over half a group from there.
+    return (work_.energy[index * lanes] + work_.energy[index * lanes + lanes / 2]) / group;
 }
 
 HWY_EXPORT(scan);

@@ -33,6 +33,8 @@ public:
     /// `first` is the position of the antennas' first sample.
     void scan(const std::vector<Input>& antennas, std::int64_t first, int count,
               std::vector<Trigger>& found);
+    /// The mean power of one group of the last scan. Three more follow those that were asked for.
+    float power(int index) const;
 
     struct Work {
         Samples taps;

@@ -22,6 +22,10 @@ struct Stream {
             channelisers.assign(antennas, Channeliser(rate, centre_hz, channels));
         for (const char channel : channels)
             finders.emplace_back(channel, antennas, std::min(rate, passband_hz) / burst_rate);
+        const double mirror_sum_hz = 2 * centre_hz - channel_hz('A') - channel_hz('B');
+        if (finders.size() == 2 && std::abs(mirror_sum_hz) < passband_hz / 2)
+            for (int c = 0; c < 2; ++c)
+                finders[c].beware_of(finders[1 - c], mirror_sum_hz);
     }
 
     std::string channels;
@@ -97,7 +101,7 @@ struct Receiver::State {
             monitors[antenna].remove_dc(input, real, real / rate);
         Planar* outputs[2];
         for (std::size_t c = 0; c < stream->finders.size(); ++c)
-            outputs[c] = &stream->finders[c].stream(antenna);
+            outputs[c] = &stream->finders[c].stream().samples(antenna);
         channeliser.process(outputs);
     }
 

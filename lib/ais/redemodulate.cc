@@ -13,29 +13,31 @@ std::vector<Burst> redemodulate(const Burst& burst)
         throw std::invalid_argument("a burst has 1 to 16 antennas and lasts at most a minute");
     const int length = burst.length();
     BurstFinder finder(burst.channel, burst.antennas, 1);
+    if (burst.noise_power > 0 && std::isfinite(burst.noise_power))
+        finder.assume_noise(burst.noise_power);
     for (int antenna = 0; antenna < burst.antennas; ++antenna) {
         const auto first = burst.samples.begin() + antenna * length;
         Samples padded(first, first + length);
         padded.resize(round_up(length));
-        split(padded.data(), padded.size(), finder.stream(antenna).append(padded.size()));
+        split(padded.data(), padded.size(), finder.stream().samples(antenna).append(padded.size()));
     }
     std::vector<Burst> found;
     finder.finish(found);
 
+    // In bits, with 200 Hz counting as one.
+    const auto distance = [](const Burst& other) {
+        return std::abs(other.toa_s * bit_rate - lead_bits) + std::abs(other.freq_offset_hz) / 200;
+    };
+    std::stable_sort(found.begin(), found.end(),
+                     [&](const Burst& a, const Burst& b) { return distance(a) < distance(b); });
+    const bool found_itself = !found.empty() && distance(found.front()) < 4;
     for (Burst& other : found) {
         const double later_s = other.toa_s - lead_bits / bit_rate;
         other.toa_s = burst.toa_s + later_s;
         other.unix_time = burst.unix_time ? burst.unix_time + later_s : 0;
         other.freq_offset_hz += burst.freq_offset_hz;
     }
-    // In bits, with 200 Hz counting as one.
-    const auto distance = [&](const Burst& other) {
-        return std::abs(other.toa_s - burst.toa_s) * bit_rate +
-               std::abs(other.freq_offset_hz - burst.freq_offset_hz) / 200;
-    };
-    std::stable_sort(found.begin(), found.end(),
-                     [&](const Burst& a, const Burst& b) { return distance(a) < distance(b); });
-    if (found.empty() || distance(found.front()) > 4) {
+    if (!found_itself) {
         Burst unread = burst;
         unread.payload.clear();
         unread.symbols.clear();

@@ -7,6 +7,7 @@
 #include "ais/simd_targets.h"
 #include "ais/vector_ops.h"
 
+#include <array>
 #include <cmath>
 
 #undef HWY_TARGET_INCLUDE
@@ -73,17 +74,29 @@ Peak interpolate(const float* power, int index, int count, int stride)
 
 } // namespace
 
+Input clean_preamble(const Sync& form)
+{
+    static const auto forms = [] {
+        std::array<Planar, Synchroniser::forms> made;
+        for (int k = 0; k < Synchroniser::forms; ++k) {
+            const Symbols symbols = preamble_symbols(k % 2 ? -1 : 1, k / 2);
+            split(&modulate(symbols, nominal_h, nominal_bt)[lead_bits * samples_per_bit],
+                  preamble_samples, made[k].resize(preamble_samples));
+        }
+        return made;
+    }();
+    return forms[2 * form.first_training_bit + (form.first_symbol < 0)].data();
+}
+
 Synchroniser::Synchroniser()
 {
     half_band_ = low_pass_taps(6, 0.5, 0.5, 40);
     half_band_.resize(3);
     for (float& tap : half_band_)
         tap /= 2;
-    for (int bit = 0; bit < 2; ++bit) {
-        const Samples clean = modulate(preamble_symbols(1, bit), nominal_h, nominal_bt);
+    for (Sync form; form.first_training_bit < 2; ++form.first_training_bit)
         for (int k = 0; k < taps; ++k)
-            work_.clean[bit][k] = clean[lead_bits * samples_per_bit + 2 * k];
-    }
+            work_.clean[form.first_training_bit][k] = clean_preamble(form)[2 * k];
     for (int c = 0; c < carriers; ++c)
         for (int s = 0; s < segments; ++s)
             work_.turn[c][s] = std::polar<float>(1, -2 * pi * (c - carriers / 2) * carrier_step *
@@ -121,7 +134,8 @@ Sync Synchroniser::find(Input guess, double carrier)
             form % 2 ? -1 : 1,
             form / 2,
             amplitude * level,
-            std::min(1.0f, amplitude * amplitude / (power + 1e-9f))};
+            std::min(1.0f, amplitude * amplitude / (power + 1e-9f)),
+            {}};
 }
 
 } // namespace gr::sparseais::ais

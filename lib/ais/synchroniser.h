@@ -3,6 +3,8 @@
 
 #include "ais/planar.h"
 
+#include <optional>
+
 namespace gr::sparseais::ais {
 
 /// Where a preamble lies, and which of its four forms it has.
@@ -17,9 +19,22 @@ struct Sync {
     /// The share of the power around the carrier that the preamble explains.
     float quality = 0;
 
+    /// What the data showed, if it was those that were locked on to.
+    struct Blind {
+        float h, bt;
+        /// A sample near the flag's end, and the burst's value there.
+        int anchor_at;
+        Complex anchor;
+    };
+    std::optional<Blind> blind;
+
     /// Eb/N0 as a ratio, with interference counted as noise.
     float snr() const { return 2 * quality / std::max(1 - quality, 0.02f); }
 };
+
+constexpr int preamble_samples = 128;
+/// The noiseless preamble of this form, with no delay and no carrier.
+Input clean_preamble(const Sync& form);
 
 /// Finds the best preamble by coherent correlation, within 8 bits and 600 Hz of a guess.
 class Synchroniser {

@@ -118,11 +118,14 @@ void advance(Trellis::Work& work, Input samples, int to_step)
 
 void weigh(Trellis::Work& work, float snr)
 {
+    const int known = work.known.size();
     Wide crowd = 1;
     for (int t = 0; t < work.steps; ++t) {
         const Wide margin = load(work.margin[t]), share = decay(abs(margin) * snr);
         const Wide low = doubled<0>(crowd), high = doubled<1>(crowd);
-        crowd = min(if_less(0.0f, margin, high + share * low, low + share * high), 1e20f);
+        // Paths that differ only before the preamble are the same frame.
+        if (t >= known)
+            crowd = min(if_less(0.0f, margin, high + share * low, low + share * high), 1e20f);
         store(crowd, work.crowd[t]);
     }
 }
@@ -155,12 +158,9 @@ void Trellis::start(const Symbols& known, const Shape& shape, Complex phase,
     work_.steps = 0;
     const SampledPulse pulse(shape.bt, shape.delay);
     for (int state = 0; state < states; ++state) {
-        const float next = state & 1 ? 1 : -1, now = state & 2 ? 1 : -1, last = state & 4 ? 1 : -1;
-        for (int k = 0; k < samples_per_bit; ++k) {
-            const float* share = &pulse.value[k][SampledPulse::reach];
-            work_.wave_re[k][state] =
-                shape.h / 2 * (last * (share[-1] - 1) + now * share[0] + next * share[1]);
-        }
+        const float next = state & 1 ? 1 : -1, now = state & 2 ? 1 : -1;
+        for (int k = 0; k < samples_per_bit; ++k)
+            work_.wave_re[k][state] = shape.h / 2 * pulse.within_bit(state, k);
         work_.turn_re[state] = shape.h / 2 * now + shape.carrier;
         work_.mean_symbol[state] = (now + next) / 2;
         const float metric = next == known[0] ? 0 : -1e5f, phase_variance = 0.2f;

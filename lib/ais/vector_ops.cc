@@ -122,6 +122,14 @@ void resample(Input in, double position, double step, int out_count, const Filte
         store(resampled<lanes>(in, fixed_position + n * fixed_step, fixed_step, bank), out + n);
 }
 
+void limit(Output samples, int count)
+{
+    for (int n = 0; n < count; n += lanes) {
+        const Z sample = load(samples + n);
+        store(scaled(sample, 1.0f / sqrt(norm(sample) + 1e-35f)), samples + n);
+    }
+}
+
 HWY_INLINE Z first_of(const Z& samples, int count)
 {
     return if_less(lane_index(), count, samples, Z());
@@ -153,6 +161,7 @@ HWY_EXPORT(rotate);
 HWY_EXPORT(filter);
 HWY_EXPORT(halve);
 HWY_EXPORT(resample);
+HWY_EXPORT(limit);
 HWY_EXPORT(add_scaled);
 HWY_EXPORT(correlate);
 
@@ -183,6 +192,8 @@ void resample(Input in, double position, double step, int out_count, const Filte
 {
     HWY_DYNAMIC_DISPATCH(resample)(in, position, step, out_count, bank, out);
 }
+
+void limit(Output samples, int count) { HWY_DYNAMIC_DISPATCH(limit)(samples, count); }
 
 void add_scaled(Input in, int count, Complex gain, Output to)
 {

@@ -39,6 +39,18 @@ struct FilterBank {
 void resample(Input in, double position, double step, int out_count, const FilterBank& bank,
               Output out);
 
+/// out[n] = conj(last[-n]). GMSK played backwards so is GMSK of the same symbols in reverse.
+inline void reverse(Input last, int count, Output out)
+{
+    for (int n = 0; n < count; ++n) {
+        out.re[n] = last.re[-n];
+        out.im[n] = -last.im[-n];
+    }
+}
+
+/// Scales each sample to magnitude 1.
+void limit(Output samples, int count);
+
 /// to[n] += gain * in[n], for exactly `count` samples.
 void add_scaled(Input in, int count, Complex gain, Output to);
 

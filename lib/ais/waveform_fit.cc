@@ -108,7 +108,7 @@ void track_gain(Work& work)
     float least = prediction_error(work, work.level = levels);
     for (int level = levels - 1; level > 2; --level) {
         const float error = prediction_error(work, level);
-        if (error < least * 0.98f)
+        if (error < least * 0.85f)
             least = error, work.level = level;
     }
     Wide power, scatter;

@@ -2,6 +2,7 @@
 #include "blocks/burst_pdu.h"
 
 #include "ais/frame.h"
+#include "blocks/dict_values.h"
 
 #include <algorithm>
 #include <stdexcept>
@@ -88,22 +89,28 @@ ais::Burst from_pdu(const pmt::pmt_t& pdu, bool with_samples)
 {
     if (!pmt::is_pair(pdu) || !pmt::is_dict(pmt::car(pdu)))
         throw std::invalid_argument("a burst is a PDU: a dictionary paired with samples");
-    const pmt::pmt_t meta = pmt::car(pdu);
-    ais::Burst burst;
-    const auto read = [](const std::string& name, const pmt::pmt_t& value, auto& out) {
+    static const auto keys = [] {
+        std::vector<pmt::pmt_t> all;
+        const ais::Burst any;
+        for_each_field(any, [&](const pmt::pmt_t& key, const auto&) { all.push_back(key); });
+        return all;
+    }();
+    const auto read = [](const pmt::pmt_t& key, const pmt::pmt_t& value, auto& out) {
         try {
             unpack(value, out);
         } catch (const pmt::wrong_type&) {
-            throw std::invalid_argument("wrong type for a burst's " + name);
+            throw std::invalid_argument("wrong type for a burst's " + pmt::symbol_to_string(key));
         }
     };
+    ais::Burst burst;
+    const auto values = dict_values(pmt::car(pdu), keys);
+    auto value = values.begin();
     for_each_field(burst, [&](const pmt::pmt_t& key, auto& out) {
-        const pmt::pmt_t value = pmt::dict_ref(meta, key, pmt::PMT_EOF);
-        if (value != pmt::PMT_EOF)
-            read(pmt::symbol_to_string(key), value, out);
+        if (const pmt::pmt_t& found = *value++)
+            read(key, found, out);
     });
     if (with_samples)
-        read("samples", pmt::cdr(pdu), burst.samples);
+        read(KEY("samples"), pmt::cdr(pdu), burst.samples);
     if (burst.antennas < 1 || burst.samples.size() % burst.antennas)
         throw std::invalid_argument("a burst's samples do not divide among its antennas");
     if (burst.payload.size() > ais::max_payload_bytes)

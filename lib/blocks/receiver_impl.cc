@@ -4,9 +4,8 @@
 #include "ais/receiver.h"
 #include "blocks/burst_pdu.h"
 #include "blocks/stream_clock.h"
+#include "blocks/stream_end.h"
 
-#include <gnuradio/block_detail.h>
-#include <gnuradio/buffer_reader.h>
 #include <gnuradio/io_signature.h>
 
 #include <mutex>
@@ -37,20 +36,12 @@ public:
         return status_;
     }
 
-    // Messages published from stop() get lost. So one sample is always held back, which earns a
-    // last call of general_work when the stream ends.
-    void forecast(int, gr_vector_int& required) override
-    {
-        for (std::size_t input = 0; input < required.size(); ++input)
-            required[input] = detail()->input(input)->done() ? 1 : 2;
-    }
+    void forecast(int, gr_vector_int& required) override { forecast_holding_back(*this, required); }
 
     int general_work(int, gr_vector_int& available, gr_vector_const_void_star& in,
                      gr_vector_void_star&) override
     {
-        const int shortest = *std::min_element(available.begin(), available.end());
-        const bool last = ends_after(shortest);
-        const int count = last ? shortest : shortest - 1;
+        const auto [count, last] = intake(*this, available);
         get_tags_in_window(tags_, 0, 0, count);
         std::stable_sort(tags_.begin(), tags_.end(), tag_t::offset_compare);
         int done = 0;
@@ -69,17 +60,6 @@ public:
     }
 
 private:
-    bool ends_after(int count)
-    {
-        for (std::size_t input = 0; input < inputs_.size(); ++input) {
-            const auto reader = detail()->input(input);
-            const gr::thread::scoped_lock lock(*reader->mutex());
-            if (reader->done() && reader->items_available() == count)
-                return true;
-        }
-        return false;
-    }
-
     void receive(const gr_vector_const_void_star& in, int from, int to)
     {
         for (std::size_t antenna = 0; antenna < inputs_.size(); ++antenna)

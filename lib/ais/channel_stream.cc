@@ -1,0 +1,186 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "ais/channel_stream.h"
+
+#include "ais/filter_design.h"
+#include "ais/vector_ops.h"
+
+#include <numeric>
+
+namespace gr::sparseais::ais {
+namespace {
+
+// For a burst's lead, for searching again, and for the other channel to look back at.
+constexpr int history = 6 * slot_bits * samples_per_bit;
+constexpr int delay_length = 8;
+
+const std::vector<float>& delay_taps(double delay)
+{
+    constexpr int phases = 64;
+    static const auto bank = [] {
+        std::vector<std::vector<float>> rows;
+        for (int phase = 0; phase <= phases; ++phase)
+            rows.push_back(low_pass_taps(delay_length, 0.5, 1.0 * phase / phases, 60));
+        return rows;
+    }();
+    return bank[std::lround(delay * phases)];
+}
+
+float power_of(Input samples, int count)
+{
+    return correlate(samples, samples, count).real() / count;
+}
+
+float total_power(const Reading& reading)
+{
+    float power = 0;
+    for (const Complex gain : reading.gains)
+        power += std::norm(gain * reading.amplitude);
+    return power;
+}
+
+} // namespace
+
+ChannelStream::ChannelStream(int antennas, float noise_share)
+    : noise_share_(noise_share), samples_(antennas, Planar(history)), base_(-history),
+      floors_(antennas), inputs_(antennas)
+{
+}
+
+const std::vector<Input>& ChannelStream::at(std::int64_t position)
+{
+    for (int antenna = 0; antenna < antennas(); ++antenna)
+        inputs_[antenna] = at(antenna, position);
+    return inputs_;
+}
+
+void ChannelStream::add(const Reading& reading, float sign)
+{
+    for (int antenna = 0; antenna < antennas(); ++antenna)
+        reading.add_to(samples_[antenna].data() + (reading.first - base_),
+                       sign * reading.gains[antenna]);
+}
+
+void ChannelStream::assume_noise(float density)
+{
+    noise_powers_.assign(antennas(), density * noise_share_);
+    measured_to_ = INT64_MAX / 2;
+}
+
+void ChannelStream::settle(std::int64_t position)
+{
+    constexpr int block = NoiseFloor::block;
+    for (; measured_to_ + block < position;
+         measured_to_ += measured_to_ < 32 * block ? block : 4 * block) {
+        float highest = 0;
+        noise_powers_.resize(antennas());
+        for (int antenna = 0; antenna < antennas(); ++antenna) {
+            floors_[antenna].add(power_of(at(antenna, measured_to_), block));
+            noise_powers_[antenna] = floors_[antenna].power().value_or(0);
+            highest = std::max(highest, noise_powers_[antenna]);
+        }
+        // A dead antenna has no noise, and must not count for all the more.
+        std::replace(noise_powers_.begin(), noise_powers_.end(), 0.0f, highest);
+        if (highest == 0)
+            noise_powers_.clear();
+    }
+    if (position - base_ < 3 * history)
+        return;
+    for (Planar& samples : samples_)
+        samples.drop_front(position - history - base_);
+    base_ = position - history;
+}
+
+/// As Burst::noise_power, or 0 while unknown.
+float ChannelStream::noise_density() const
+{
+    return std::accumulate(noise_powers_.begin(), noise_powers_.end(), 0.0f) /
+           (noise_share_ * antennas());
+}
+
+float ChannelStream::snr(const Reading& reading) const
+{
+    return total_power(reading) * samples_per_bit / (noise_density() + 1e-35f);
+}
+
+/// Per antenna.
+float ChannelStream::power_under(const Reading& reading) const
+{
+    float power = 0;
+    for (int antenna = 0; antenna < antennas(); ++antenna)
+        power += power_of(at(antenna, reading.first), reading.waveform.size());
+    return power / antennas();
+}
+
+float ChannelStream::leftover_snr(const Reading& reading) const
+{
+    const float excess = power_under(reading) - noise_share_ * noise_density();
+    return excess * antennas() * samples_per_bit / (noise_density() + 1e-35f);
+}
+
+Burst ChannelStream::cut_out(const Reading& reading, bool subtracted)
+{
+    Burst burst;
+    burst.toa_s = reading.at / burst_rate;
+    burst.freq_offset_hz = reading.carrier * burst_rate;
+    burst.h = reading.h;
+    burst.bt = reading.bt;
+    burst.antennas = antennas();
+    // Around a strong burst, what is left is more its own imperfection than noise.
+    const float power = total_power(reading), floor = noise_density();
+    const float residual = reading.noise * power * samples_per_bit;
+    burst.noise_power = floor > 0 && residual > 1.5f * floor ? floor : residual;
+    burst.snr_db = 10 * std::log10(power / antennas() * samples_per_bit / burst.noise_power);
+
+    const int count = (lead_bits + reading.symbols.size() + tail_bits) * samples_per_bit;
+    const int span = count + delay_length;
+    const std::int64_t whole = std::floor(reading.at);
+    const std::int64_t first = whole - lead_bits * samples_per_bit - (delay_length / 2 - 1);
+    for (int antenna = 0; antenna < antennas(); ++antenna) {
+        const Output cut = cut_.resize(span);
+        std::copy_n(at(antenna, first).re, span, cut.re);
+        std::copy_n(at(antenna, first).im, span, cut.im);
+        if (subtracted)
+            reading.add_to(cut + (reading.first - first), reading.gains[antenna]);
+        rotate(cut, span, reading.carrier * (reading.at - first), -reading.carrier, cut);
+        filter(cut, count, delay_taps(reading.at - whole), aligned_.resize(count));
+        append_interleaved(aligned_.data(), count, burst.samples);
+    }
+    if (!reading.decoded())
+        return burst;
+
+    burst.payload = reading.payload;
+    burst.symbols = reading.symbols;
+    const int length = reading.waveform.size();
+    for (const Complex gain : reading.gains)
+        burst.response.push_back(gain * reading.amplitude);
+    // Whatever stands above the noise is taken for a burst, which is as narrow as this one.
+    const float excess =
+        std::max(0.0f, power_under(reading) - 1.1f * noise_share_ * burst.noise_power);
+    burst.response_variance = (burst.noise_power + samples_per_bit * excess) / length;
+    return burst;
+}
+
+bool ChannelStream::holds_original_of(const Reading& image, double carrier_sum) const
+{
+    // The preamble is left out, since any burst in the same slot has much the same.
+    constexpr int skip = 40 * samples_per_bit;
+    const int count = image.waveform.size() - skip;
+    if (image.first < begin() || image.end() > end())
+        return false;
+    double power = 0;
+    for (int antenna = 0; antenna < antennas(); ++antenna)
+        power += power_of(at(antenna, image.first + skip), count);
+    if (power < 30 * total_power(image))
+        return false;
+    Planar mirrored(count);
+    const Output samples = mirrored.data();
+    rotate(image.waveform.data() + skip, count, 0, -carrier_sum, samples, 1 / image.amplitude);
+    std::transform(samples.im, samples.im + count, samples.im, std::negate());
+    double explained = 0;
+    for (int antenna = 0; antenna < antennas(); ++antenna)
+        explained +=
+            std::norm(correlate(at(antenna, image.first + skip), samples, count) / (1.f * count));
+    return explained > 0.2 * power;
+}
+
+} // namespace gr::sparseais::ais
