@@ -28,6 +28,10 @@ def test_an_archive_replays_what_was_heard(harbour, archive, options):
     assert decode(archive, *options) == harbour.nmea
 
 
+def test_a_replay_gives_the_same_json(harbour, archive):
+    assert decode(archive, "--json") == decode(harbour.path, "--json")
+
+
 def test_no_replay_races_with_the_start_or_the_end(harbour, archive):
     assert {decode(archive, "--quiet") for _ in range(30)} == {harbour.nmea}
 

@@ -45,6 +45,11 @@ def message_fields(payload: bytes) -> dict[str, Any]:
     return fields
 
 
+def _rounded(value: float | None, digits: int) -> float | None:
+    # Adding zero turns -0.0 into 0.0.
+    return None if value is None else round(value, digits) + 0.0
+
+
 def _line(row: list[Any], extra: Mapping[str, Any]) -> str:
     nmea, payload, channel, mmsi, toa, time, snr, offset, bearing, sigma, check = row
     record = {
@@ -53,16 +58,16 @@ def _line(row: list[Any], extra: Mapping[str, Any]) -> str:
         "mmsi": mmsi,
         "type": payload[0] >> 2,
         **message_fields(payload),
-        "toa_s": toa and round(toa, 9),
-        "snr_db": snr and round(snr, 1),
-        "freq_offset_hz": offset and round(offset, 1),
+        "toa_s": _rounded(toa, 9),
+        "snr_db": _rounded(snr, 1),
+        "freq_offset_hz": _rounded(offset, 1),
         **extra,
     }
     if time:
         record["unix_time"] = time
     if check:
         record["bearing_deg"] = bearing and round(bearing, 3) % 360
-        record["bearing_sigma_deg"] = sigma and round(sigma, 4)
+        record["bearing_sigma_deg"] = _rounded(sigma, 4)
         record["position_check"] = check
     return _encode(record) + "\n"
 
