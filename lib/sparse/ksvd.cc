@@ -151,7 +151,7 @@ private:
                 weights_[place] = codes.weights[at];
             }
         for (size_t k = 0, start = 0; k < training_.atoms; start = ends[k++])
-            update(k, &users_[start], &weights_[start], ends[k] - start);
+            update(k, users_.data() + start, weights_.data() + start, ends[k] - start);
 
         energies_.resize(count);
         for (size_t s = 0; s < count; ++s)

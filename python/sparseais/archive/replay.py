@@ -51,7 +51,7 @@ class Replay:
         code = record.code
         found = []
         try:
-            if self._redemodulate or code.mode != "faithful":
+            if self._redemodulate or (code.dictionary and code.mode != "faithful"):
                 heard = _demodulated(code.burst())
                 found = [burst for burst in heard if self._repeats.is_new(burst, record.run)]
             stored = code.burst_pdu(self._samples)

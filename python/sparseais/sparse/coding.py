@@ -29,19 +29,14 @@ def dictionary_for(mode: str, given: DictionaryLike = None) -> Dictionary:
     """Raises InputError unless the mode exists and the dictionary suits it."""
     if mode not in MODES:
         raise InputError(f"the mode is faithful, dictionary or paper, not {mode!r}")
-    shipped = _shipped(shipped_path(mode))
     if given is None or given == "":
-        return shipped
+        return _shipped(mode == "paper")
     dictionary = given if isinstance(given, Dictionary) else load_dictionary(given)
     try:
         encode_burst(Burst(), mode, dictionary)
     except ValueError as error:
         raise InputError(f"{error}: run `sparseais train --mode {mode}`") from None
     return dictionary
-
-
-def shipped_path(mode: str) -> Path:
-    return Path(__file__).with_name("paper.dict" if mode == "paper" else "pieces.dict")
 
 
 def load_dictionary(path: str | os.PathLike[str]) -> Dictionary:
@@ -53,4 +48,6 @@ def load_dictionary(path: str | os.PathLike[str]) -> Dictionary:
         raise InputError(f"{path}: {error}") from None
 
 
-_shipped = cache(load_dictionary)
+@cache
+def _shipped(is_paper: bool) -> Dictionary:
+    return load_dictionary(Path(__file__).with_name("paper.dict" if is_paper else "pieces.dict"))
