@@ -48,6 +48,15 @@ def test_a_crystal_s_drift_is_taken_out_and_is_no_loss(ppm):
     assert (stream.marks, stream.slipped_s) == (3, 0)
 
 
+def test_drift_is_taken_out_though_overflows_never_stop():
+    stream = Stream(ppm=-100)
+    for _ in range(3000):
+        stream.now += 0.01
+        stream.clock.skip(0.01)
+        error = stream.run(1)
+    assert abs(error) < TOLERANCE_S
+
+
 def test_a_reported_gap_is_exact():
     stream = Stream()
     before = stream.run(1)

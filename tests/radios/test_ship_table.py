@@ -2,6 +2,8 @@
 import pyais
 from gnuradio import sparseais
 from gnuradio.sparseais.cli.ship_table import FORGET_S, Harbour, ship_lines
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 
 def burst(mmsi, extra=None, **fields):
@@ -45,3 +47,13 @@ def test_the_latest_ships_fill_the_screen_and_old_ones_are_forgotten():
         harbour.hear(burst(mmsi, type=1), now)
     assert [int(row[0]) for row in rows(harbour, 5, count=2)] == [2, 3]
     assert [int(row[0]) for row in rows(harbour, FORGET_S + 2.5)] == [3]
+
+
+@settings(max_examples=200)
+@given(st.integers(0, 63), st.binary(min_size=4, max_size=60))
+def test_any_payload_gives_one_plain_row(kind, rest):
+    harbour = Harbour()
+    payload = bytes([kind << 2]) + rest
+    harbour.hear({"mmsi": 1, "payload": payload, "snr_db": float("nan"), "freq_offset_hz": 0}, 0)
+    _, row = ship_lines(harbour, 0, 10, False)
+    assert row.plain.isprintable() and len(row) <= 80

@@ -45,6 +45,7 @@ public:
     bool hasFrequencyCorrection(int, size_t) const override { return rtlsdr; }
     std::vector<string> listGains(int, size_t) const override { return {"TUNER"}; }
     SoapySDR::Range getGainRange(int, size_t, const string&) const override { return {0, 49.6}; }
+    double getFrequency(int, size_t) const override { return freq; }
     double getSampleRate(int, size_t) const override { return rate; }
     size_t getStreamMTU(SoapySDR::Stream*) const override { return 1 << 16; }
 
@@ -65,7 +66,7 @@ public:
     void writeSetting(const string& key, const string& value) override { tell(key, value); }
     void setGainMode(int, size_t, bool automatic) override { tell("agc", automatic); }
     void setGain(int, size_t, const string&, double gain) override { tell("gain", gain); }
-    void setFrequency(int, size_t, double freq, const Kwargs&) override { tell("freq", freq); }
+    void setFrequency(int, size_t, double to, const Kwargs&) override { tell("freq", freq = to); }
     void setFrequencyCorrection(int, size_t, double ppm) override { tell("ppm", ppm); }
     void setSampleRate(int, size_t, double value) override { tell("rate", rate = value); }
 
@@ -146,7 +147,7 @@ private:
     const int fd = socket(AF_UNIX, SOCK_STREAM, 0);
     int channels = 0;
     size_t used = 1, width = 8;
-    double rate = 1;
+    double rate = 1, freq = 0;
     struct {
         long long tick;
         int count, overflowed;

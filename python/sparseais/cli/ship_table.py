@@ -14,6 +14,7 @@ from rich.live import Live
 from rich.text import Text
 
 from ..flowgraph import Source
+from ..locate.claims import read_position
 from ..outputs.json_lines import message_fields
 from ..station import Station
 from .summary import CLIPPED_SHARE
@@ -23,6 +24,8 @@ _RATE_SPAN_S = 60
 _REDRAW_S = 0.9
 _HZ_PER_PPM = 162
 _HEADING_LINES = 4
+# By message type.
+_NAME_FIELDS = {5: "shipname", 19: "shipname", 21: "name", 24: "shipname"}
 
 
 @dataclass
@@ -46,19 +49,19 @@ class Harbour:
         self._lock = Lock()
 
     def hear(self, burst: dict[str, Any], now: float) -> None:
-        fields = message_fields(bytes(burst["payload"]))
-        mmsi = burst["mmsi"]
+        mmsi, payload = burst["mmsi"], bytes(burst["payload"])
+        name_field = _NAME_FIELDS.get(payload[0] >> 2)
+        name = name_field and message_fields(payload).get(name_field)
+        position = read_position(payload)
         with self._lock:
             # Kept in the order last heard.
             ship = self._ships[mmsi] = self._ships.pop(mmsi, Ship(mmsi))
             self._lately.append((now, mmsi))
             ship.messages += 1
             ship.heard, ship.burst = now, burst
-            ship.name = fields.get("shipname") or fields.get("name") or ship.name
-            latitude, longitude = fields.get("lat"), fields.get("lon")
-            if latitude is not None and longitude is not None:
-                known = abs(latitude) <= 90 and abs(longitude) <= 180
-                ship.position = (latitude, longitude) if known else ship.position
+            ship.name = name or ship.name
+            if position:
+                ship.position = (position.latitude, position.longitude)
             if burst.get("position_check", "unknown") != "unknown":
                 ship.mismatch = burst["position_check"] == "mismatch"
             self._forget(now)

@@ -57,8 +57,8 @@ class StreamClock:
                 start = expected + self._gap_s
             else:
                 self._settled_delay = self._presumed_s = 0.0
+                self._open_window(arrival)
             self.skipped_s = start - expected if math.isfinite(expected) else 0.0
-            self._least_delay, self._window_end = math.inf, arrival + _WINDOW_S
         self._gap_s = 0.0
         clock_was_set = abs(unix_offset - self._unix_offset) > TOLERANCE_S
         if start == expected and not clock_was_set:
@@ -69,15 +69,15 @@ class StreamClock:
         self._origin, self._count = start, count
         return Fraction(start) + Fraction(self._unix_offset)
 
+    def _open_window(self, now: float) -> None:
+        self._least_delay, self._window_end = math.inf, now + _WINDOW_S
+
     def _correction(self, delay: float, arrival: float) -> float:
         self._least_delay = min(self._least_delay, delay)
         if arrival < self._window_end:
             return 0.0
-        delay, self._least_delay, self._window_end = (
-            self._least_delay,
-            math.inf,
-            arrival + _WINDOW_S,
-        )
+        delay = self._least_delay
+        self._open_window(arrival)
         if abs(delay) <= TOLERANCE_S or delay < -(_MAX_LEAD_S + self._presumed_s):
             self._settled_delay = delay
             return 0.0

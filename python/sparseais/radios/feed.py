@@ -4,7 +4,7 @@
 import math
 import time
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from threading import Event, Thread
@@ -88,7 +88,7 @@ class Feed:
                     self._announce(str(error), f"{error}. Trying again.")
             except Exception as error:
                 self._status.failure = f"{self.radio.name}: {error}"
-                self._notify(self._status.failure)
+                self._announce(str(error), str(error))
                 self.queue.set_closed(True)
                 if isinstance(error, InputError):
                     return
@@ -116,9 +116,9 @@ class Feed:
                         self._status.reconnections += 1
                         self._overflowed = False
                     delivered = True
-                    self._put(event, stopping)
+                    self._put(event)
 
-    def _put(self, samples: Samples, stopping: Event) -> None:
+    def _put(self, samples: Samples) -> None:
         antennas, count, _ = samples.raw.shape
         shape = self._hold_shape(Shape(samples.rate, antennas))
         unix_time = self._stamp(count, shape.rate)
@@ -155,4 +155,6 @@ class Feed:
         self._status.trouble = trouble
         if line != self._announced:
             self._announced = line
-            self._notify(f"{self.radio.name}: {line}")
+            # A closed stderr must not deafen the station.
+            with suppress(OSError):
+                self._notify(f"{self.radio.name}: {line}")

@@ -1,0 +1,144 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Every shipped flowgraph compiles and runs, on a mock if it needs a radio."""
+
+import json
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pytest
+import yaml
+from gnuradio.sparseais.archive import Archive, Selection
+from support.listening import Process, clean_scene, few_ships, wait_until
+from support.mock_radios import MockDevice, MockHeimdall
+
+ROOT = Path(__file__).parents[2]
+FLOWGRAPHS = {path.stem: path for path in sorted(ROOT.glob("apps/**/*.grc"))}
+HEADLESS = {"QT_QPA_PLATFORM": "offscreen", "PYTHONUNBUFFERED": "1"}
+# Runs a Qt flowgraph for a moment, and prints the last numbers that reached one of its blocks.
+PROBE = """
+import sys, time
+from gnuradio import blocks
+from PyQt5 import Qt
+application = Qt.QApplication([])
+from doa_ula import doa_ula
+top, angles = doa_ula(), blocks.vector_sink_f(2)
+top.connect((top.estimator, 1), angles)
+top.start()
+while len(angles.data()) < 10:
+    application.processEvents()
+    time.sleep(0.02)
+top.stop()
+top.wait()
+print("angles", *angles.data()[-2:])
+"""
+
+
+@pytest.fixture(scope="session")
+def compiled(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("compiled")
+    environment = {**os.environ, "GRC_BLOCKS_PATH": str(ROOT / "grc")}
+    grcc = [sys.executable, shutil.which("grcc"), "-o", folder, *FLOWGRAPHS.values()]
+    done = subprocess.run(grcc, env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return folder
+
+
+@pytest.fixture
+def start(compiled, tmp_path):
+    def start(name, *options, env=os.environ):
+        script = compiled / f"{name}.py"
+        return Process([sys.executable, script, *options], {**env, **HEADLESS}, tmp_path)
+
+    return start
+
+
+def archived(folder):
+    with Archive(folder / "bursts.sqlite") as archive:
+        return archive.count(Selection())
+
+
+@pytest.mark.parametrize("name", FLOWGRAPHS)
+def test_it_compiles_has_a_test_here_and_cannot_transmit(name, compiled):
+    assert (compiled / f"{name}.py").is_file()
+    assert f'"{name}"' in Path(__file__).read_text()
+    assert name in (ROOT / "docs/blocks.md").read_text()
+    kinds = [block["id"] for block in yaml.safe_load(FLOWGRAPHS[name].read_text())["blocks"]]
+    assert not [kind for kind in kinds if re.match("(uhd|soapy|iio|osmosdr).*sink", kind)]
+
+
+def test_the_whole_chain_on_a_simulated_harbour(start, tmp_path):
+    with start("ais_simulated") as flowgraph:
+        assert flowgraph.wait() == 0, flowgraph.stderr
+    messages = [json.loads(line) for line in (tmp_path / "ships.jsonl").read_text().splitlines()]
+    sentences = [line.strip() for line in flowgraph.lines if line.startswith("!")]
+    assert len(messages) > 150
+    assert sentences == [sentence for message in messages for sentence in message["nmea"]]
+    assert {"consistent", "mismatch"} <= {message["position_check"] for message in messages}
+    assert archived(tmp_path) >= len(messages)
+
+
+@pytest.mark.parametrize(
+    ("name", "device", "rate"), [("ais_rtlsdr", "rtlsdr", 1_536_000), ("ais_usrp", "usrp", 500_000)]
+)
+def test_a_station(name, device, rate, start, mock_environment, tmp_path):
+    simulation, samples = few_ships(rate, seed=3)
+    with (
+        MockDevice(device, rate=rate).start() as radio,
+        start(name, env=mock_environment(radio)) as flowgraph,
+    ):
+        wait_until(lambda: radio.connections, lambda: flowgraph.stderr)
+        radio.play(samples)
+        wait_until(
+            lambda: simulation.score("".join(flowgraph.lines)).share == 1, lambda: flowgraph.lines
+        )
+        flowgraph.end(signal.SIGTERM)
+    assert (float(radio.told["rate"]), float(radio.told["freq"])) == (rate, 162e6)
+    assert archived(tmp_path) >= len(simulation.sent)
+
+
+CIRCLE = [(0.7 * np.sin(angle), 0.7 * np.cos(angle)) for angle in np.radians(range(0, 360, 72))]
+ARRAYS = {
+    "bearings_kraken": (MockHeimdall, {"antennas": CIRCLE}),
+    "bearings_usrp": (
+        partial(MockDevice, "usrp"),
+        {"antennas": [(-0.45, 0), (0.45, 0)], "sector_deg": (-60, 60), "phase_error_deg": 180},
+    ),
+}
+
+
+@pytest.mark.parametrize("name", ARRAYS)
+def test_bearings(name, start, mock_environment):
+    mock, array = ARRAYS[name]
+    simulation, samples = clean_scene(
+        96_000, seconds=3, ships=0, load=0.8, message_types=[1], **array
+    )
+    truth = {ship.mmsi: ship.bearing_deg for ship in simulation.sent}
+
+    def errors():
+        messages = [json.loads(line) for line in flowgraph.lines if line.startswith("{")]
+        located = [message for message in messages if message["bearing_deg"] is not None]
+        return [(m["bearing_deg"] - truth[m["mmsi"]] + 180) % 360 - 180 for m in located]
+
+    with mock(rate=96_000, antennas=len(samples)).start() as radio:
+        options = ["--samp-rate=96k", *([f"--port={radio.port}"] if mock is MockHeimdall else [])]
+        with start(name, *options, env=mock_environment(radio)) as flowgraph:
+            wait_until(lambda: radio.connections, lambda: flowgraph.stderr)
+            radio.play(samples)
+            wait_until(lambda: len(errors()) >= 20, lambda: f"bearings: {flowgraph.lines[-3:]}")
+            flowgraph.end(signal.SIGTERM)
+    assert np.median(np.abs(errors())) < 2
+
+
+def test_the_simulated_line_of_antennas(compiled):
+    name = "doa_ula"
+    with Process([sys.executable, "-c", PROBE], {**os.environ, **HEADLESS}, compiled) as flowgraph:
+        assert flowgraph.wait() == 0, flowgraph.stderr
+    angles = [float(word) for word in flowgraph.lines[-1].split()[1:]]
+    assert angles == pytest.approx([14, 17], abs=0.5), name
