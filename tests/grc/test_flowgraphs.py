@@ -14,6 +14,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import yaml
+from gnuradio import sparseais
 from gnuradio.sparseais.archive import Archive, Selection
 from support.listening import Process, clean_scene, few_ships, wait_until
 from support.mock_radios import MockDevice, MockHeimdall
@@ -142,3 +143,12 @@ def test_the_simulated_line_of_antennas(compiled):
         assert flowgraph.wait() == 0, flowgraph.stderr
     angles = [float(word) for word in flowgraph.lines[-1].split()[1:]]
     assert angles == pytest.approx([14, 17], abs=0.5), name
+
+
+def test_the_sparse_chain(start):
+    with start("ais_sparse") as flowgraph:
+        assert flowgraph.wait() == 0, flowgraph.stderr
+    sent = sparseais.simulate(sample_rate=96e3, seconds=4, ebn0_db=30, carrier_spread_hz=500)
+    score = sent.score("".join(line for line in flowgraph.lines if line.startswith("!")))
+    assert score.share > 0.9 and not score.false
+    assert "BER" in "".join(flowgraph.lines) + flowgraph.stderr
