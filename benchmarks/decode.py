@@ -28,7 +28,7 @@ from gnuradio.sparseais.recordings import open_recordings
 HARBOUR = {"ships": 150, "ebn0_db": 5, "ebn0_span_db": 30, "tuner_error_hz": 1500}
 COMMAND = [sys.executable, "-c", "from gnuradio.sparseais.cli import main; main()", "decode", "-q"]
 WAV_TYPES = {"cu8": "PCM_U8", "cs16": "PCM_16", "cf32": "FLOAT"}
-RUNS = 3
+RUNS = 7
 
 Row = tuple[str, str, str, str, str]
 
@@ -56,12 +56,17 @@ class Scene:
     def __init__(self, folder: Path, rate: float, seconds: float) -> None:
         self.folder, self.rate, self.seconds = folder, rate, seconds
         self.made = sparseais.simulate(sample_rate=rate, seconds=seconds, **HARBOUR)
+        self._set_up = best(lambda: decode(os.devnull, "--rate", rate, "--format", "cu8"))
+
+    def steady(self, work: Callable[[], object]) -> float:
+        """CPU seconds, less those of building and ending a flowgraph."""
+        return best(work) - self._set_up
 
     def save(self, format: str) -> Path:
         return Path(self.made.save(self.folder / "scene", format))
 
     def row(self, feature: str, interface: str, cpu: float, beside: str = "") -> Row:
-        size = f"{self.seconds:g} s at {self.rate / 1e3:g} kS/s"
+        size = f"{self.seconds:.3g} s at {self.rate / 1e3:.7g} kS/s"
         return feature, interface, size, self.per_second(cpu), beside
 
     def per_second(self, cpu: float) -> str:
@@ -91,12 +96,12 @@ def formats(scene: Scene) -> Iterator[Row]:
         meta = scene.save(format)
         data = meta.with_suffix(".sigmf-data")
         os.link(data, raw := scene.folder / f"raw_{scene.rate:.0f}sps.{format}")
-        plain = best(lambda raw=raw: decode(raw))
+        plain = scene.steady(lambda raw=raw: decode(raw))
         yield scene.row(f"raw {format}", "command", plain)
         yield scene.row("  reading alone", "block", best(lambda raw=raw: read_only(raw)))
 
         def compared(feature: str, path: Path, plain: float = plain) -> Row:
-            cpu = best(lambda: decode(path))
+            cpu = scene.steady(lambda: decode(path))
             return scene.row(f"  {feature}", "command", cpu, f"{cpu / plain:.2f} x raw")
 
         yield compared("SigMF", meta)
@@ -114,10 +119,10 @@ def formats(scene: Scene) -> Iterator[Row]:
 def rate(scene: Scene, peer: str | None) -> Row:
     meta = scene.save("cu8")
     theirs = peer and scene.per_second(peer_cpu(peer, meta.with_suffix(".sigmf-data"), scene.rate))
-    return scene.row("NMEA", "command", best(lambda: decode(meta)), theirs or "")
+    return scene.row("NMEA", "command", scene.steady(lambda: decode(meta)), theirs or "")
 
 
-def with_clients(path: Path, count: int) -> Iterator[float]:
+def with_clients(scene: Scene, path: Path, count: int) -> Iterator[float]:
     """The CPU seconds for a recording, then for each message that is sent by itself."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         address = probe.getsockname()
@@ -125,26 +130,26 @@ def with_clients(path: Path, count: int) -> Iterator[float]:
     with ExitStack() as stack:
         for _ in range(count):
             stack.enter_context(socket.create_connection(address))
-        yield best(lambda: Chain(Source.of(*open_recordings(path)), outputs).run())
+        yield scene.steady(lambda: Chain(Source.of(*open_recordings(path)), outputs).run())
         sink, lines = outputs.outlets[0].block, sparseais.NmeaWriter().sentences(bytes(21))
         yield best(lambda: [sink.write(lines) for _ in range(100)]) / 100
 
 
 def outputs(scene: Scene) -> Iterator[Row]:
     meta = scene.save("cu8")
-    plain = best(lambda: decode(meta))
+    plain = scene.steady(lambda: decode(meta))
 
     def compared(feature: str, cpu: float) -> Row:
         return scene.row(feature, "command", cpu, f"{cpu / plain:.2f} x NMEA")
 
     yield scene.row("NMEA", "command", plain)
-    yield compared("--json", best(lambda: decode(meta, "--json")))
-    yield compared("--tag", best(lambda: decode(meta, "--tag", "pier")))
+    yield compared("--json", scene.steady(lambda: decode(meta, "--json")))
+    yield compared("--tag", scene.steady(lambda: decode(meta, "--tag", "pier")))
     with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as listener:
         listener.bind(("127.0.0.1", 0))
         target = f"127.0.0.1:{listener.getsockname()[1]}"
-        yield compared("--udp", best(lambda: decode(meta, "--udp", target)))
-    whole, each = with_clients(meta, 100)
+        yield compared("--udp", scene.steady(lambda: decode(meta, "--udp", target)))
+    whole, each = with_clients(scene, meta, 100)
     yield compared("--tcp, 100 clients", whole)
     yield "  live", "block", "1 message", f"{1e3 * each:.2f} ms", ""
     one, four = (best(lambda n=n: decode(*[meta] * n), time.perf_counter) for n in (1, 4))
@@ -167,16 +172,16 @@ def process(scene: Scene, copies: int) -> Iterator[Row]:
 
 
 def rows(folder: Path, parts: list[str], quick: bool, peer: str | None) -> Iterator[Row]:
-    seconds = 5 if quick else 30
+    seconds = 5 if quick else 40
     if "formats" in parts:
         yield from formats(Scene(folder, 1536e3, seconds / 2))
     if "rates" in parts:
         for hertz in (96e3, 250e3, 288e3, 1e6, 1536e3, 1_920_001, 2.4e6, 10e6):
-            yield rate(Scene(folder, hertz, min(seconds, seconds * 1e6 / hertz)), peer)
+            yield rate(Scene(folder, hertz, min(seconds, seconds * 750e3 / hertz)), peer)
     if "outputs" in parts:
         scene = Scene(folder, 288e3, 2 * seconds)
         yield from outputs(scene)
-        yield from process(scene, 6 if quick else 60)
+        yield from process(scene, 6 if quick else 45)
 
 
 def main() -> None:
@@ -186,7 +191,7 @@ def main() -> None:
     parser.add_argument("--quick", action="store_true")
     parser.add_argument("--peer", help="an AIS-catcher binary")
     options = parser.parse_args()
-    line = "{:24} {:9} {:22} {:>12}  {}".format
+    line = "{:24} {:9} {:24} {:>12}  {}".format
     print(line("feature", "interface", "input", "time", "peer, or ratio"))
     with tempfile.TemporaryDirectory() as folder:
         chosen = [options.only] if options.only else parts

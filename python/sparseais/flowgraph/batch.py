@@ -8,7 +8,7 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import replace
 
 from ..errors import InputError
-from .chain import TICK_S, Chain
+from .chain import MAPPING_MEMORY, TICK_S, Chain
 from .outputs import Outputs
 from .signals import on_stop_signals
 from .source import Replay, Source
@@ -107,11 +107,12 @@ class Batch:
         if number >= self._limit or self._outputs.deserted():
             return None
         try:
-            source = self._inputs[number]()
-            outputs = self._outputs if is_first else _Spool(self._outputs)
-            if len(self._inputs) > 1:
-                outputs.extra["file"] = source.name
-            chain = self._running[number] = Chain(source, outputs, notify=self._notify)
+            with MAPPING_MEMORY:
+                source = self._inputs[number]()
+                outputs = self._outputs if is_first else _Spool(self._outputs)
+                if len(self._inputs) > 1:
+                    outputs.extra["file"] = source.name
+                chain = self._running[number] = Chain(source, outputs, notify=self._notify)
             if number >= self._limit:
                 chain.finish()
             chain.run()

@@ -19,6 +19,10 @@ TICK_S = 0.25
 READER_PATIENCE_S = 0.2
 LAST_PATIENCE_S = 5
 
+#: GNU Radio maps a buffer into addresses that it has just freed. If another thread takes them
+#: first, it logs an error and tries again, three times at most.
+MAPPING_MEMORY = threading.Lock()
+
 
 class Chain:
     """`taps` are further blocks to feed on their port "bursts". `notify` gets news, as lines."""
@@ -57,8 +61,9 @@ class Chain:
         """Returns when the stream has ended and everything is written."""
         waiter = threading.Thread(target=self._top.wait, daemon=True)
         with on_stop_signals(self.finish):
-            self._top.start()
-            waiter.start()
+            with MAPPING_MEMORY:
+                self._top.start()
+                waiter.start()
             try:
                 self._watch(waiter, tick)
             finally:
