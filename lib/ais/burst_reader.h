@@ -19,7 +19,8 @@ public:
 
     /// Samples before a trigger that must be there, and after it for the first try.
     static constexpr int before = 40 * samples_per_bit;
-    static constexpr int first_need = Synchroniser::before + Demodulator::first_need;
+    static constexpr int first_need =
+        BlindLock::reach_bits * samples_per_bit + Demodulator::first_need;
 
     /// `antennas` point at the trigger, from which the reading's positions count. `noise_powers`
     /// is per antenna, or empty. After `more_samples`, try again with `need()`.

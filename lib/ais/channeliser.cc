@@ -27,7 +27,7 @@ Downconverter::Downconverter(double rate, double offset_hz, double keep_hz, doub
 {
     for (; rate / 2 >= least_rate; rate /= 2) {
         const auto taps = half_band_taps(keep_hz / rate);
-        stages_.push_back({taps, Planar(2 * taps.size() - 1)});
+        stages_.push_back({taps, Planar(halving_reach)});
     }
 }
 
@@ -47,8 +47,7 @@ void Downconverter::process(Input in, int count, Planar& out)
     taken_ += count;
     for (std::size_t k = 0; k < stages_.size(); ++k) {
         auto& [taps, waiting] = stages_[k];
-        const int span = 4 * taps.size() - 2;
-        const int ready = std::max(0, waiting.size() - span) / (2 * lanes) * lanes;
+        const int ready = std::max(0, waiting.size() - 2 * halving_reach) / (2 * lanes) * lanes;
         Planar& next = k + 1 < stages_.size() ? stages_[k + 1].waiting : out;
         halve(waiting.data(), ready, taps, scratch_, next.append(ready));
         waiting.drop_front(2 * ready);
@@ -62,7 +61,8 @@ ChannelFilter::ChannelFilter(double rate, double offset_hz)
     // A slow input has images nearer than the next channel.
     const double stop = std::min(stop_hz / filter_rate, 0.58);
     bank_ = resampling_bank(std::min(pass_hz / filter_rate, 0.42), stop);
-    waiting_.append_zeros(bank_.length / 2 - 1);
+    waiting_.append_zeros(round_up(bank_.length / 2));
+    position_ = waiting_.size() - (bank_.length / 2 - 1);
 }
 
 void ChannelFilter::follow(double shift_hz)
@@ -82,7 +82,7 @@ void ChannelFilter::process(Input in, int count, Planar& out)
     const Output made = out.append(ready);
     resample(waiting_.data(), position_, step, ready, bank_, made);
     position_ += ready * step;
-    const int used = position_;
+    const int used = static_cast<int>(position_) / lanes * lanes;
     waiting_.drop_front(used);
     position_ -= used;
     undo_shift(made, ready);

@@ -151,6 +151,26 @@ std::optional<Payload> Demodulator::second_look(Symbols& symbols)
     return list_.search(*trellis_, 5);
 }
 
+/// A strong burst needs no trellis: each bit's turn of phase shows plainly.
+bool Demodulator::read_plainly(const Shape& shape, Reading& reading)
+{
+    constexpr int bits = first_steps / lanes * lanes - preamble_bits;
+    bring_in(first_steps);
+    symbols_.resize(1 + bits);
+    symbols_[0] = preamble_.back();
+    slice(samples_.data() + preamble_samples, bits, &symbols_[1]);
+    auto payload = deframe(symbols_.data(), symbols_.size());
+    if (!payload || !plausible(*payload))
+        return false;
+    reading.symbols = frame_symbols(*payload, sync_.first_symbol, sync_.first_training_bit);
+    fit_.run(samples_.data(), reading.symbols, shape, 2);
+    if (fit_.noise() > 0.15f)
+        return false;
+    reading.payload = std::move(*payload);
+    describe(reading);
+    return true;
+}
+
 Demodulator::Result Demodulator::read(Input stream, int available, const Sync& sync,
                                       Reading& reading)
 {
@@ -167,6 +187,8 @@ Demodulator::Result Demodulator::read(Input stream, int available, const Sync& s
     constexpr int probe_steps = preamble_bits + 40;
     Shape shape;
     shape.delay = (sync.at - first_) / samples_per_bit;
+    if (!sync.blind && sync.snr() > 9 && read_plainly(shape, reading))
+        return Result::read;
     const float noise = std::clamp(1 / sync.snr(), least_noise, 0.7f);
     Tracking tracking{noise, 2e-3f, 1e-8f, 1, square(0.02f), square(0.1f)};
     if (sync.blind) {

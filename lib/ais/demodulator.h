@@ -36,6 +36,7 @@ private:
     float fitted_noise() const;
     void restore_preamble();
     Complex starting_phase(const Shape& shape) const;
+    bool read_plainly(const Shape& shape, Reading& reading);
     bool follow_to_end(std::optional<Payload>& payload);
     bool sure_of_best_path(int symbol_count, float snr) const;
     std::optional<Payload> second_look(Symbols& symbols);

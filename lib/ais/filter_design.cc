@@ -10,6 +10,15 @@ namespace {
 // Enough for a neighbour 70 dB stronger, whether it leaks or aliases.
 constexpr double half_band_db = 90, channel_db = 80;
 
+/// std::cyl_bessel_i is so slow that it shows at start-up.
+double bessel_i0(double x)
+{
+    double term = 1, total = 1;
+    for (int k = 1; term > 1e-10 * total; ++k)
+        total += term *= x * x / (4 * k * k);
+    return total;
+}
+
 double length_for(double attenuation_db, double transition)
 {
     return (attenuation_db - 7.95) / (14.36 * transition);
@@ -24,8 +33,7 @@ std::vector<float> low_pass_taps(int length, double cutoff, double delay, double
     for (int k = 0; k < length; ++k) {
         const double t = k - (length / 2 - 1) - delay, x = 2 * pi * cutoff * t;
         const double edge = std::min(1.0, std::abs(2 * t / length));
-        taps[k] = (x == 0 ? 1 : std::sin(x) / x) *
-                  std::cyl_bessel_i(0, beta * std::sqrt(1 - edge * edge));
+        taps[k] = (x == 0 ? 1 : std::sin(x) / x) * bessel_i0(beta * std::sqrt(1 - edge * edge));
     }
     const float total = std::accumulate(taps.begin(), taps.end(), 0.0);
     for (float& tap : taps)

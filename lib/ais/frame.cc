@@ -32,6 +32,7 @@ void send_flag(Symbols& symbols)
 Symbols preamble_symbols(int first_symbol, int first_training_bit)
 {
     Symbols symbols{static_cast<std::int8_t>(first_symbol)};
+    symbols.reserve(slot_bits + 32);
     for (int k = 1; k < training_bits; ++k)
         send_bit(symbols, (first_training_bit + k) & 1);
     send_flag(symbols);
@@ -41,15 +42,17 @@ Symbols preamble_symbols(int first_symbol, int first_training_bit)
 Symbols frame_symbols(const Payload& payload, int first_symbol, int first_training_bit)
 {
     Symbols symbols = preamble_symbols(first_symbol, first_training_bit);
-    symbols.reserve(preamble_bits + 10 * payload.size() + 32);
-    int ones = 0;
+    symbols.resize(preamble_bits + 10 * payload.size() + 32);
+    std::int8_t* next = &symbols[preamble_bits];
+    int ones = 0, level = next[-1];
     const auto send_byte = [&](unsigned byte) {
         for (int k = 0; k < 8; ++k) {
-            const bool bit = byte >> k & 1;
-            send_bit(symbols, bit);
-            ones = bit ? ones + 1 : 0;
+            // Arithmetic rather than branches, which random bits would mispredict.
+            const int bit = byte >> k & 1;
+            *next++ = level *= 2 * bit - 1;
+            ones = (ones + 1) * bit;
             if (ones == longest_run) {
-                send_bit(symbols, false);
+                *next++ = level = -level;
                 ones = 0;
             }
         }
@@ -59,6 +62,7 @@ Symbols frame_symbols(const Payload& payload, int first_symbol, int first_traini
     const unsigned crc = crc_x25(payload.data(), payload.size());
     send_byte(crc);
     send_byte(crc >> 8);
+    symbols.resize(next - symbols.data());
     send_flag(symbols);
     return symbols;
 }

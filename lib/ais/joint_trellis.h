@@ -36,13 +36,13 @@ public:
         struct Waves {
             Complex sample[rows][samples_per_bit], turn[rows];
         } waves[2];
-        struct Survivors {
+        struct alignas(64) Survivors {
             Row metric, gain_re[2], gain_im[2];
         } survivors[2][rows];
         int last_steps[2];
         float agility;
         /// Per step, row and lane: bit 0 and bit 1 are the symbols that the two sources forgot.
-        std::vector<float> choices;
+        Floats choices;
     };
 
 private:

@@ -3,6 +3,8 @@
 
 #include "ais/air.h"
 
+#include <boost/align/aligned_allocator.hpp>
+
 #include <algorithm>
 #include <cstring>
 
@@ -33,6 +35,10 @@ inline void append_interleaved(Input in, int count, Samples& out)
     for (int n = 0; n < count; ++n)
         out[first + n] = in[n];
 }
+
+/// Aligns to a whole group: loads that straddle two cache lines cost twice as much.
+using Floats =
+    std::vector<float, boost::alignment::aligned_allocator<float, lanes * sizeof(float)>>;
 
 /// Owns such samples. Kernels may read and write up to `slack` samples past its size.
 class Planar {
@@ -79,7 +85,7 @@ public:
     }
 
 private:
-    std::vector<float> re_, im_;
+    Floats re_, im_;
     int size_ = 0;
 };
 

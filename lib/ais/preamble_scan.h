@@ -39,7 +39,7 @@ public:
     struct Work {
         Samples taps;
         Planar changes, periods;
-        std::vector<float> energy;
+        Floats energy;
     };
 
 private:

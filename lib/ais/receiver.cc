@@ -80,7 +80,7 @@ struct Receiver::State {
 
     State(double rate, double centre_hz, int antennas)
         : rate(rate), centre_hz(centre_hz), antennas(antennas),
-          block(std::min(4096, round_up(rate * 0.007, 4 * lanes))), partial(antennas),
+          block(std::min(2048, round_up(rate * 0.007, 4 * lanes))), partial(antennas),
           monitors(antennas)
     {
         start(0);
@@ -158,7 +158,7 @@ struct Receiver::State {
         for (int antenna = 0; antenna < antennas; ++antenna) {
             Samples& rest = partial[antenna];
             // Zeros push the last samples through the filters.
-            const int blocks = 2 + rate * 0.005 / block;
+            const int blocks = 2 + rate * 0.006 / block;
             for (int k = 0; k < blocks; ++k) {
                 const int count = rest.size();
                 rest.resize(block);

@@ -9,9 +9,9 @@ namespace gr::sparseais::ais {
 /// Symbols laid out so that a kernel can work out the phase of many bits at once.
 struct SymbolTrain {
     /// [bit + j] goes with column j of a SampledPulse.
-    std::vector<float> levels;
+    Floats levels;
     /// [bit] is the sum of the symbols that have made their whole turn by then.
-    std::vector<float> settled;
+    Floats settled;
 
     /// Bit `first` holds `symbols[0]`, and `bits` bits can be read.
     void assign(const Symbols& symbols, int first, int bits)

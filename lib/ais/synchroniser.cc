@@ -108,8 +108,8 @@ HWY_EXPORT(correlate_preambles);
 Sync Synchroniser::find(Input guess, double carrier)
 {
     constexpr int length = starts + taps;
-    const int filter_delay = 2 * half_band_.size() - 1, count = 2 * (length + filter_delay);
-    const Input first = guess + -(starts + filter_delay);
+    constexpr int count = 2 * (length + halving_reach);
+    const Input first = guess + -(starts + halving_reach);
     const float level = std::sqrt(correlate(first, first, count).real() / count);
     if (!(level > 1e-15f))
         return {};

@@ -40,7 +40,7 @@ Input clean_preamble(const Sync& form);
 class Synchroniser {
 public:
     /// It reads from this many samples before the guess, to this many after.
-    static constexpr int before = 48, after = 192;
+    static constexpr int before = 64, after = 192;
 
     Synchroniser();
 
@@ -52,7 +52,7 @@ public:
         /// By first training bit.
         Complex clean[2][taps];
         Complex turn[carriers][segments];
-        float power[forms][carriers][starts];
+        alignas(64) float power[forms][carriers][starts];
         float best[forms][carriers];
     };
 

@@ -51,6 +51,8 @@ void advance(Trellis::Work& work, Input samples, int to_step)
     const Z turn{load(work.turn_re), load(work.turn_im)};
     Survivors s = load_survivors(work.survivors);
     Wide precision = 1.0f / (s.pp + noise);
+    // The metric uses a gain that is one bit old, so that it need not wait for the filter.
+    Wide gain = s.pp * precision;
     for (int t = work.steps; t < to_step; ++t) {
         Z matched;
         for (int k = 0; k < samples_per_bit; ++k)
@@ -58,13 +60,11 @@ void advance(Trellis::Work& work, Input samples, int to_step)
                                {load(work.wave_re[k]), load(work.wave_im[k])});
 
         // The two paths into a state differ only in the oldest symbol, which is forgotten now.
-        const Wide gain = s.pp * precision;
         const Wide base = s.metric - (symbol_cost + noise * gain * (1.0f + 0.6f * gain));
         const Z low = against(matched, doubled<0>(s.phase));
         const Z high = against(matched, doubled<1>(s.phase));
-        const Wide from_low = doubled<0>(base) + 2.0f * low.re + doubled<0>(gain) * low.im * low.im;
-        const Wide from_high =
-            doubled<1>(base) + 2.0f * high.re + doubled<1>(gain) * high.im * high.im;
+        const Wide from_low = doubled<0>(base) + 2.0f * low.re + gain * low.im * low.im;
+        const Wide from_high = doubled<1>(base) + 2.0f * high.re + gain * high.im * high.im;
         const auto survivor = [&](const Wide& field) HWY_ATTR {
             return if_less(from_low, from_high, doubled<1>(field), doubled<0>(field));
         };
@@ -81,6 +81,7 @@ void advance(Trellis::Work& work, Input samples, int to_step)
         const Wide pp = survivor(s.pp), pf = survivor(s.pf), pi = survivor(s.pi);
         const Wide to_phase = pp * precision, to_frequency = pf * precision,
                    to_index = pi * precision;
+        gain = to_phase;
         const Wide frequency = survivor(s.frequency), index = survivor(s.index);
         s.frequency = frequency + to_frequency * error;
         s.index = index + to_index * error;

@@ -62,7 +62,7 @@ public:
         Shape shape;
         int steps = 0;
         /// Per state: the bit's samples, and the turn to the next bit's start.
-        Row wave_re[4], wave_im[4], turn_re, turn_im, mean_symbol;
+        alignas(64) Row wave_re[4], wave_im[4], turn_re, turn_im, mean_symbol;
         Row survivors[11];
         alignas(64) Row metric[max_steps], margin[max_steps], crowd[max_steps];
         alignas(64) Row frequency[max_steps], index[max_steps];

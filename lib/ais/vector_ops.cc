@@ -78,21 +78,32 @@ void filter(Input in, int count, const std::vector<float>& taps, Output out)
     }
 }
 
-void halve(Input in, int out_count, const std::vector<float>& taps, Planar& scratch, Output out)
+/// `pairs` is a template argument so that the taps stay in registers; 0 takes any number.
+template <int fixed_pairs>
+void halve_with(Input in, Input odd, int out_count, const std::vector<float>& taps, Output out)
 {
-    const int pairs = taps.size(), span = round_up(out_count + 2 * pairs);
-    const Output even = scratch.resize(2 * span), odd = even + span;
-    for (int n = 0; n < span; n += lanes) {
-        const Z a = load(in + 2 * n), b = load(in + (2 * n + lanes));
-        store(evens(a, b), even + n);
-        store(odds(a, b), odd + n);
-    }
+    const int pairs = fixed_pairs ? fixed_pairs : taps.size();
+    Wide tap[fixed_pairs ? fixed_pairs : lanes];
+    for (int k = 0; k < pairs; ++k)
+        tap[k] = taps[k];
     for (int n = 0; n < out_count; n += lanes) {
-        Z total = scaled(load(odd + (n + pairs - 1)), 0.5f);
+        const Input centre = in + (2 * n + halving_reach), around = odd + (n + lanes);
+        Z total = scaled(evens(load(centre), load(centre + lanes)), 0.5f);
         for (int k = 0; k < pairs; ++k)
-            total += scaled(load(even + (n + k)) + load(even + (n + 2 * pairs - 1 - k)), taps[k]);
+            total += scaled(load(around + (k - pairs)) + load(around + (pairs - 1 - k)), tap[k]);
         store(total, out + n);
     }
+}
+
+void halve(Input in, int out_count, const std::vector<float>& taps, Planar& scratch, Output out)
+{
+    const int span = round_up(out_count) + 2 * lanes;
+    const Output odd = scratch.resize(span);
+    for (int n = 0; n < span; n += lanes)
+        store(odds(load(in + 2 * n), load(in + (2 * n + lanes))), odd + n);
+    (taps.size() == 4   ? halve_with<4>
+     : taps.size() == 5 ? halve_with<5>
+                        : halve_with<0>)(in, odd, out_count, taps, out);
 }
 
 /// `count` outputs, each still spread over lanes / count lanes. `position` is in 32.32 bits.
@@ -130,6 +141,25 @@ void limit(Output samples, int count)
     }
 }
 
+void slice(Input in, int bits, std::int8_t* symbols)
+{
+    const auto turn = [&](int n) HWY_ATTR {
+        const auto smooth = [&](int at) HWY_ATTR {
+            return load(in + (at - 1)) + load(in + at) + load(in + (at + 1));
+        };
+        return against(smooth(n + 4), smooth(n)).im;
+    };
+    for (int bit = 0; bit < bits; bit += lanes) {
+        const int n = 4 * bit;
+        float turns[lanes];
+        store(
+            evens(evens(turn(n), turn(n + lanes)), evens(turn(n + 2 * lanes), turn(n + 3 * lanes))),
+            turns);
+        for (int k = 0; k < lanes; ++k)
+            symbols[bit + k] = turns[k] > 0 ? 1 : -1;
+    }
+}
+
 HWY_INLINE Z first_of(const Z& samples, int count)
 {
     return if_less(lane_index(), count, samples, Z());
@@ -162,6 +192,7 @@ HWY_EXPORT(filter);
 HWY_EXPORT(halve);
 HWY_EXPORT(resample);
 HWY_EXPORT(limit);
+HWY_EXPORT(slice);
 HWY_EXPORT(add_scaled);
 HWY_EXPORT(correlate);
 
@@ -194,6 +225,11 @@ void resample(Input in, double position, double step, int out_count, const Filte
 }
 
 void limit(Output samples, int count) { HWY_DYNAMIC_DISPATCH(limit)(samples, count); }
+
+void slice(Input in, int bits, std::int8_t* symbols)
+{
+    HWY_DYNAMIC_DISPATCH(slice)(in, bits, symbols);
+}
 
 void add_scaled(Input in, int count, Complex gain, Output to)
 {

@@ -26,14 +26,15 @@ void rotate(Input in, int count, double turns, double turns_per_sample, Output o
 /// out[n] = sum of taps[k] * in[n + k].
 void filter(Input in, int count, const std::vector<float>& taps, Output out);
 
-/// Half-band filter and decimation by two. `taps` are the odd ones, from the edge to the centre;
-/// out[n] is centred on in[2 * n + 2 * taps.size() - 1].
+/// Half-band filter and decimation by two. `taps` are the odd ones, from the edge to the centre, at
+/// most `lanes` of them. out[n] is centred on in[2 * n + halving_reach].
+constexpr int halving_reach = 2 * lanes;
 void halve(Input in, int out_count, const std::vector<float>& taps, Planar& scratch, Output out);
 
 /// One row of `length` taps for each of `phases` + 1 delays from 0 to 1 sample.
 struct FilterBank {
     int phases, length;
-    std::vector<float> taps;
+    Floats taps;
 };
 /// out[n] is the filter applied from in[position + n * step]. `out_count` is a multiple of `lanes`.
 void resample(Input in, double position, double step, int out_count, const FilterBank& bank,
@@ -50,6 +51,10 @@ inline void reverse(Input last, int count, Output out)
 
 /// Scales each sample to magnitude 1.
 void limit(Output samples, int count);
+
+/// The sign of the phase's change over each of `bits` bits, for samples at four to the bit. It
+/// reads from one sample before `in`.
+void slice(Input in, int bits, std::int8_t* symbols);
 
 /// to[n] += gain * in[n], for exactly `count` samples.
 void add_scaled(Input in, int count, Complex gain, Output to);

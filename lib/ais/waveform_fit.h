@@ -38,7 +38,7 @@ public:
         Planar stripped;
         /// Per bit, with `margin` bits either side. [l] is summed under a window of 2^l.
         Planar sums[levels + 1], gain;
-        std::vector<float> weights[levels + 1], phases[2];
+        Floats weights[levels + 1], phases[2];
         int weighed_bits = 0;
     };
 
