@@ -74,6 +74,9 @@ def _receive(scene: Scene, settings: Settings) -> Chain:
     outputs = Outputs(replace(settings, station=station_of(scene)))
     chain = Chain(Source("harbour", streams, scene.sample_rate, scene.center_freq), outputs)
     chain.run()
+    # A chain takes Ctrl-C as the end of its stream.
+    if chain.receiver.status().samples < scene.seconds * scene.sample_rate:
+        raise KeyboardInterrupt
     return chain
 
 
@@ -144,7 +147,7 @@ def _bearings(matches: Matches, chain: Chain) -> Chapter:
         for burst, record in matches
         if record and (bearing := record.notes.get("bearing_deg")) is not None
     ]
-    lines = [chain.locator.status().text]
+    lines = [f"{chain.locator.status().text.capitalize()}."]
     if errors:
         rms = math.hypot(*errors) / math.sqrt(len(errors))
         lines.append(f"{len(errors):,} messages have a bearing, {rms:.2f}° RMS from the truth.")

@@ -49,7 +49,13 @@ def test_replaces_a_simulation_but_never_a_recording(tmp_path):
 
 @pytest.mark.parametrize(
     "options",
-    [("--array", "square:4:1"), ("--load", 2), ("--seed", -1), ("--messages", __file__)],
+    [
+        ("--array", "square:4:1"),
+        ("--load", 2),
+        ("--seed", -1),
+        ("--seconds", 1e8, "--rate", "9M"),
+        ("--messages", __file__),
+    ],
 )
 def test_a_wrong_option_gets_one_line_and_no_files(cli, tmp_path, options):
     done = cli("simulate", tmp_path / "x", *options, fails=True)

@@ -24,6 +24,8 @@ constexpr int first_matched_bit = 2;
 constexpr float least_score = 0.66f;
 /// Training is periodic, so a preamble also matches early, but less well by more than this.
 constexpr float score_margin = 0.1f;
+/// A steady 2400 Hz tone matches every second bit, for longer than any training does.
+constexpr int most_repeats = 20;
 
 using Scores = std::array<float, block + 2>;
 
@@ -175,12 +177,20 @@ void Receiver::try_matches(double before, std::vector<Burst>& bursts)
 
 void Receiver::try_match(const Match& match, std::vector<Burst>& bursts)
 {
-    const auto outdoes = [&](const Match& rival) {
-        return std::abs(rival.at - match.at) < preamble_samples &&
-               rival.score > match.score + score_margin;
-    };
-    if (match.at < busy_until_ || std::any_of(matches_.begin(), matches_.end(), outdoes))
+    if (match.at < busy_until_)
         return;
+    int repeats = 0;
+    for (const Match& rival : matches_)
+        if (std::abs(rival.at - match.at) < preamble_samples) {
+            if (rival.score > match.score + score_margin)
+                return;
+            repeats += rival.view == match.view &&
+                       rival.first_training_bit == match.first_training_bit &&
+                       rival.score > match.score - score_margin;
+        }
+    if (repeats > most_repeats)
+        return;
+
     View& view = views_[match.view];
     const double whole = std::floor(match.at), share = match.at - whole;
     const float* samples = &view.samples[whole - view_start_];

@@ -86,7 +86,7 @@ function drawMap() {
   const suspects = placed.filter((ship) => ship.suspect);
   const rays = suspects.filter((ship) => ship.measured_deg !== null);
   const traces = [
-    lines(rays.map((ship) => [[0, 0], [ship.measured_deg, edge]]), { color: RED, width: 1, dash: "dash" }),
+    lines(rays.map((ship) => [[0, 0], [ship.measured_deg, edge]]), { color: RED, width: 2, dash: "6px,4px" }),
     ...group(placed.filter((ship) => ship.mmsi === chosen), AMBER, 17),
     ...group(placed.filter((ship) => !ship.suspect), BLUE, 7),
     ...group(suspects, RED, 9),
@@ -97,7 +97,8 @@ function drawMap() {
   }
   const named = placed.filter((ship) => ship.mmsi === chosen || (ship.suspect && suspects.length < 6));
   const label = (ship) => ({
-    x: east(last(ship)), y: north(last(ship)), yshift: 16, showarrow: false,
+    x: east(last(ship)), y: north(last(ship)), yshift: -18, showarrow: false,
+    bgcolor: "#ffffffcc", font: { color: ship.suspect ? RED : INK },
     text: plain(ship.name || title(ship.mmsi)),
   });
   const from = data.station ? "of the station" : "of the fleet's middle";
@@ -161,7 +162,7 @@ function drawWaveform() {
     trace(burst.rebuilt, part, yaxis, `from K-SVD atoms alone: ${burst.rebuilt.bytes} bytes`, { color: INK, width: 1 }),
   ];
   element("burst-note").textContent =
-    `Channel ${burst.channel}, Eb/N0 ${burst.snr_db?.toFixed(1)} dB. The two differ by ${burst.difference_db.toFixed(1)} dB.`;
+    `Channel ${burst.channel}, Eb/N0 ${burst.snr_db?.toFixed(1)} dB. Their difference lies ${(-burst.difference_db).toFixed(1)} dB under the burst.`;
   draw("waveform", [...pair("i", "y"), ...pair("q", "y2")], {
     showlegend: true,
     legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom" },
@@ -182,6 +183,9 @@ function choose(mmsi) {
   chosen = mmsi;
   element("burst").selectedIndex = data.waveforms.findIndex((burst) => burst.mmsi === mmsi);
   drawAll();
+  const row = document.querySelector("tr.chosen"), list = document.querySelector(".scrolls");
+  if (row && Math.abs(row.offsetTop - list.scrollTop - list.clientHeight / 2) > list.clientHeight / 2)
+    list.scrollTop = row.offsetTop - list.clientHeight / 2;
 }
 
 for (const burst of data.waveforms)

@@ -4,6 +4,7 @@
 import json
 import os
 import re
+import shutil
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -48,6 +49,7 @@ def write_scene(
         raise InputError(f"the format must be one of {', '.join(FORMATS)}, not {format!r}")
     meta, data, nmea, truth, station = paths = scene_paths(path)
     _protect_other_files(paths)
+    _check_room(data, scene, format)
     site = station_of(scene)
     meta.write_text(json.dumps(_metadata(scene, format), indent=2) + "\n")
     site.save(station)
@@ -109,6 +111,16 @@ def _metadata(scene: Scene, format: str) -> dict[str, object]:
         "captures": [{"core:sample_start": 0, "core:frequency": scene.center_freq}],
         "annotations": [],
     }
+
+
+def _check_room(data: Path, scene: Scene, format: str) -> None:
+    parts = 2 * scene.seconds * scene.sample_rate * len(scene.antennas)
+    needed = parts * np.dtype(FORMATS[format][1]).itemsize
+    free = shutil.disk_usage(data.parent).free + (data.stat().st_size if data.exists() else 0)
+    if needed > free:
+        raise InputError(
+            f"so many seconds need {needed / 1e9:.1f} GB; {free / 1e9:.1f} GB are free"
+        )
 
 
 def _protect_other_files(paths: list[Path]) -> None:
