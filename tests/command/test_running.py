@@ -81,6 +81,15 @@ def test_other_outputs_outlast_a_reader_that_leaves(start, long_file, tmp_path):
     assert (tmp_path / "log").read_bytes().decode() == decode(long_file)
 
 
+def test_a_live_station_outlasts_a_full_disk(start, harbour):
+    process = start("listen", "-", *harbour.raw, "--output", "/dev/full")
+    process.stdin.write(harbour.data)
+    assert b"cannot write to /dev/full: No space left" in process.stderr.readline()
+    out, err = process.communicate()
+    assert (process.returncode, out.decode()) == (0, harbour.nmea)
+    assert f"/dev/full missed {len(harbour.made.sent)} messages" in err.decode()
+
+
 class Gate(gr.basic_block):
     """Holds up its first message until it is opened."""
 

@@ -179,6 +179,12 @@ def test_a_wrong_wav_size_loses_nothing(tmp_path, size):
     np.testing.assert_allclose(play(tmp_path / "a.wav")[1], noise(), atol=1e-4)
 
 
+def test_a_wav_size_that_has_wrapped(tmp_path):
+    (path := tmp_path / "a.wav").write_bytes(wav(bytes(400)))
+    os.truncate(path, path.stat().st_size + 2**32)
+    assert open_recordings(path)[0].datasets[0].samples == 100 + 2**30
+
+
 @pytest.mark.parametrize(
     "auxi",
     [
