@@ -313,12 +313,13 @@ private:
         grid_ = std::move(kept);
     }
 
-    /// Halves the intervals beside the strongest peaks, down to the least distance.
+    /// Halves the intervals beside the strongest peaks, down to the least distance. One more
+    /// peak than there are sources splits, since a source may show as two.
     bool evolve()
     {
         std::vector<int> parents;
         for (const int i : strongest(size()))
-            if (is_peak(i) && static_cast<int>(parents.size()) < active_)
+            if (is_peak(i) && static_cast<int>(parents.size()) <= active_)
                 parents.push_back(i);
         // From the top down, so that a new point does not renumber those still to split.
         std::sort(parents.rbegin(), parents.rend());

@@ -2,6 +2,7 @@
 """Our numbers beside the paper's, as Markdown."""
 
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -37,6 +38,11 @@ def _listed(degrees: Iterable[float]) -> str:
     return ", ".join(f"{value:.2f}" for value in degrees)
 
 
+def _clear_peaks(estimate: Any) -> list[float]:
+    """Asked for two sources, a method that sees one adds a ripple of the noise."""
+    return list(estimate.angles_deg[estimate.powers > estimate.powers.max() / 100])
+
+
 def _close_pair(experiments: Experiments) -> str:
     estimates = experiments.close_pair
     history = estimates["GRDOA"].history
@@ -51,7 +57,7 @@ def _close_pair(experiments: Experiments) -> str:
         ),
         ("new point, iteration 2", [printed.FIRST_NEW_POINT_UPDATED], [second.grid_deg[new]]),
         *(
-            (f"{name}'s estimate", printed.ANGLES.get(name, ()), estimate.angles_deg)
+            (f"{name}'s estimate", printed.ANGLES.get(name, ()), _clear_peaks(estimate))
             for name, estimate in estimates.items()
         ),
     ]
