@@ -3,6 +3,8 @@ import numpy as np
 import pytest
 from gnuradio.sparseais.locate import Locator, relocate
 from gnuradio.sparseais.simulation.arrays import circle, line
+from hypothesis import given
+from hypothesis import strategies as st
 from support.harbour_array import (
     CIRCLE,
     LINE,
@@ -184,3 +186,22 @@ def test_hindsight_on_two_antennas_does_not_reach_back_over_a_jump():
 def test_an_array_that_cannot_work_is_refused(arguments, message):
     with pytest.raises(ValueError, match=message):
         Locator(*arguments)
+
+
+@given(
+    st.sampled_from([CIRCLE, circle(3, 0.5), line(2, 0.9), LINE]),
+    st.sampled_from([0, 1e-30, 1, 1e15]),
+    st.sampled_from([0, 1e-4, 10]),
+    st.floats(0, 1),
+    st.integers(0, 99),
+)
+@pytest.mark.filterwarnings("error")
+def test_spoilt_responses_give_a_sound_fix_or_none(positions, scale, variance, share, seed):
+    rng = np.random.default_rng(seed)
+    bursts = hear(traffic(2, sector_deg=AHEAD), positions)
+    for burst in bursts:
+        if rng.random() < share:
+            burst.response = burst.response * rng.choice([0, 1, -1, scale], len(positions))
+            burst.response_variance = variance
+    for _, fix in relocate(bursts, *SITE, positions, 0):
+        assert fix.bearing_deg is None or (0 <= fix.bearing_deg < 360 and fix.bearing_sigma_deg > 0)

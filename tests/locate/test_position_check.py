@@ -60,6 +60,8 @@ def test_ships_along_a_line_are_not_accused():
     sent = traffic(liars=0)
     outcome = locate(sent, hear(sent, LINE, random_gains(5), roughness=0.05), LINE, facing=0)
     assert outcome.locator.status().calibrated and outcome.accused == 0
+    # Only a ship that has yet to give its position can pass for its mirror image.
+    assert outcome.confident_errors < 10
 
 
 BENDS = {

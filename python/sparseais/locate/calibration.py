@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 
 from ..errors import InputError
 from .bends import Bends
-from .claims import Claim
 from .faults import find_fault, hearing
 from .gains import WORST_MISFIT, Comparison, compare, freedom, guess_gains, refine_gains, unit
 from .geometry import Complexes, Geometry, Reals, turn
@@ -26,10 +25,14 @@ SHIPS_TO_BLAME = 12
 # directions within `NEAR_DEG` of their own.
 PROVING_ARC_DEG, NEAR_DEG = 60, 10
 # A real site bends bearings by up to 12 degrees.
-BEND_ALLOWANCE_DEG = 13
+BEND_ALLOWANCE_DEG = 12.2
 WORST_SIGMA_DEG = 10
 # Most of what the site adds to a response follows the direction, and is learnt as a bend.
 UNLEARNT = 0.25
+# What is left of another burst may spoil this share of a response. It comes from one direction, so
+# it moves a bearing more than noise of its power would: the more so with no waveform to fit.
+COLLIDED_MISFIT = 0.03
+COLLIDED_SPREAD, COLLIDED_FAILED_SPREAD = 1.5, 3
 
 
 class UncalibratedError(Exception):
@@ -151,7 +154,7 @@ class Calibration:
         noise = sighting.variance * np.vdot(1 / gains, 1 / gains).real / len(gains) / power
         measured = geometry.bearing(response, sighting.channel)
         misfit = 1 - abs(np.vdot(geometry.steering(measured, sighting.channel), response)) ** 2
-        if misfit > self._worst_misfit(noise):
+        if misfit > max(self._worst_misfit(noise), COLLIDED_MISFIT * sighting.collided):
             return Reading(Verdict.MISFITS)
         entry_variance = max(noise + self._roughness, misfit / freedom(len(geometry)))
         variance = float(
@@ -166,10 +169,11 @@ class Calibration:
             and np.abs(turn(plausible - measured)).max() > 16 * math.sqrt(variance) + 1
         ):
             return Reading()
-        return self._correct(measured, variance, sighting.mmsi, sighting.claim, plausible)
+        return self._correct(measured, variance, sighting, plausible)
 
-    def read_crowd(self, samples: Complexes, channel: int) -> Reading | None:
+    def read_crowd(self, samples: Complexes, sighting: Sighting) -> Reading | None:
         """The strongest ship's bearing; None unless the samples hold several."""
+        channel = sighting.channel
         samples = samples[self._live] / self.gains[channel][:, None]
         try:
             found = self.geometry.sources(samples, channel)
@@ -184,16 +188,16 @@ class Calibration:
             return None
         measured = float(found.angles_deg[strongest])
         variance = found.sigmas_deg[strongest] ** 2 + self._variance(measured, self._roughness)
-        return self._correct(measured, float(variance), None, None, np.empty(0))
+        return self._correct(
+            measured, float(variance), sighting._replace(collided=True), np.empty(0)
+        )
 
     def _correct(
-        self,
-        measured: float,
-        variance: float,
-        mmsi: int | None,
-        claim: Claim | None,
-        plausible: Reals,
+        self, measured: float, variance: float, sighting: Sighting, plausible: Reals
     ) -> Reading:
+        mmsi, claim = sighting.mmsi, sighting.claim
+        if sighting.collided:
+            variance *= (COLLIDED_FAILED_SPREAD if mmsi is None else COLLIDED_SPREAD) ** 2
         bend = self._bends.straighten(measured, mmsi)
         variance = variance * bend.stretch**2 + bend.variance
         sigma = math.sqrt(variance + bend.unseen_variance)
@@ -214,8 +218,7 @@ class Calibration:
                     np.abs(turn(plausible + bend.correction_deg - claimed)) < allowance
                 ):
                     verdict = Verdict.CONTRADICTS
-            behind = abs(turn(claimed - claim.bearing_deg)) > 1e-6
-            if behind and verdict is not Verdict.CONTRADICTS:
+            if self.geometry.is_behind(claim.bearing_deg) and verdict is not Verdict.CONTRADICTS:
                 # Either the ship is behind the line, or it is at the mirror image and lies.
                 return Reading()
         return Reading(verdict, float(bearing % 360), sigma)

@@ -54,12 +54,14 @@ def compare(geometry: Geometry, table: Table, gains: Complexes) -> Comparison:
     corrected = table.responses / gains[table.channels]
     powers = np.sum(np.abs(corrected) ** 2, axis=1)
     corrected /= np.sqrt(powers)[:, None]
+    # The estimator would take a fainter antenna for dead. Such a response fits nothing anyway.
+    corrected *= np.maximum(0.01 / np.abs(corrected), 1)
     measured = np.array(list(map(geometry.bearing, corrected, table.channels)))
     steering = geometry.steering(measured, table.channels)
     amplitudes = np.sum(corrected * steering.conj(), axis=1)
-    misfits = 1 - np.abs(amplitudes) ** 2
+    misfits = np.maximum(1 - np.abs(amplitudes) ** 2, 0)
     noises = table.variances * np.mean(np.abs(gains) ** -2) / powers
-    deviations = turn(geometry.fold(table.claimed_deg) - measured)
+    deviations = turn(table.claimed_deg - measured)
     agree = (np.abs(deviations) < WINDOW_DEG) & (misfits < WORST_MISFIT)
     errors = np.log(corrected / (steering * amplitudes[:, None]))
     return Comparison(measured, deviations, errors, misfits, noises, agree)

@@ -80,12 +80,14 @@ class Geometry:
         scale = 2 * np.pi / WAVELENGTHS_M.mean() * np.pi / 180
         return np.asarray(headings(bearings_deg + 90) @ self.places.T * scale)
 
-    def fold(self, bearings_deg: Degrees) -> Degrees:
+    def is_behind(self, bearing_deg: float) -> bool:
+        return self.broadside_deg is not None and abs(turn(bearing_deg - self.broadside_deg)) > 90
+
+    def fold(self, bearing_deg: float) -> float:
         """A line hears a ship behind it as its mirror image in front."""
-        if self.broadside_deg is None:
-            return bearings_deg
-        sines = np.sin(np.radians(bearings_deg - self.broadside_deg))
-        return self.broadside_deg + np.degrees(np.arcsin(sines))  # type: ignore[no-any-return]
+        if self.broadside_deg is not None and self.is_behind(bearing_deg):
+            return 2 * self.broadside_deg + 180 - bearing_deg
+        return bearing_deg
 
     def scan(self, response: Complexes, channel: int) -> Reals:
         """The share of a unit response that each bearing in `scan_deg` leaves unexplained."""

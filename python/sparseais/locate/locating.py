@@ -18,10 +18,10 @@ from .calibration import (
     Verdict,
     name_antennas,
 )
-from .claims import read_claim
+from .claims import Claim, read_claim
 from .geometry import Complexes, Geometry, turn
 from .sightings import Memory, Sighting, Table
-from .trust import Trust
+from .trust import MOST_REMEMBERED, Trust
 
 # A first calibration rests on the latest sightings alone, in case the phases jumped before them.
 FIRST_SIGHTINGS = 40
@@ -75,6 +75,7 @@ class Locator:
         self._notify = notify
         self._status = Status(False, LEARNING)
         self._time_s = -math.inf
+        self._behind: set[int] = set()
         self._start_afresh()
 
     def status(self) -> Status:
@@ -95,7 +96,7 @@ class Locator:
         # A liar that suddenly agrees may owe that to a jump.
         if lied if reading.verdict is Verdict.AGREES else self._in_doubt(sighting, reading):
             reading = Reading()
-        if sighting.claim and sighting.claim.binding and sighting.claim.range_m < FURTHEST_M:
+        if sighting.claim and self._can_teach(sighting.claim):
             self._memory.add(sighting)
             self._learnt += 1
             if self._learnt >= self._next_calibration:
@@ -118,13 +119,17 @@ class Locator:
         power = np.vdot(response, response).real
         if not (0 < power < math.inf and 0 <= variance < math.inf and math.isfinite(burst.toa_s)):
             return None
+        claim = read_claim(burst.payload, *self._place)
+        if self._is_behind(burst.mmsi, claim) and not claim:
+            return None
         return Sighting(
             burst.mmsi,
             burst.toa_s,
             "AB".index(burst.channel),
             response / math.sqrt(power),
             variance / power,
-            read_claim(burst.payload, *self._place),
+            claim,
+            burst.collided,
         )
 
     def calibrate(self) -> None:
@@ -148,6 +153,20 @@ class Locator:
         self.calibration = calibration
         dead = f"; {name_antennas(calibration.dead)}" if calibration.dead else ""
         self._report(True, f"the array is calibrated from the ships{dead}")
+
+    def _is_behind(self, mmsi: int, claim: Claim | None) -> bool:
+        """Whether the ship last placed itself behind a line, which mirrors its bearing."""
+        if claim and self._geometry.is_behind(claim.bearing_deg):
+            if len(self._behind) > MOST_REMEMBERED:
+                self._behind.clear()
+            self._behind.add(mmsi)
+        elif claim:
+            self._behind.discard(mmsi)
+        return mmsi in self._behind
+
+    def _can_teach(self, claim: Claim) -> bool:
+        in_front = not self._geometry.is_behind(claim.bearing_deg)
+        return claim.binding and claim.range_m < FURTHEST_M and in_front
 
     def _in_doubt(self, sighting: Sighting, reading: Reading) -> bool:
         if not self.calibration or self.trust.in_doubt(self.calibration.shows_jumps):
@@ -189,7 +208,7 @@ def read(calibration: Calibration | None, burst: Any, sighting: Sighting) -> Rea
     if calibration is None:
         return Reading()
     if not burst.crc_ok and burst.antennas == len(sighting.response) and burst.samples.size:
-        crowd = calibration.read_crowd(burst.samples, sighting.channel)
+        crowd = calibration.read_crowd(burst.samples, sighting)
         if crowd is not None:
             return crowd
     return calibration.read(sighting)

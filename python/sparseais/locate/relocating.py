@@ -57,10 +57,11 @@ def relocate(
             if not calibration.shows_jumps:
                 # The jump may have come at any time since.
                 waiting[vouched:] = [(b, _unsure(fix)) for b, fix in waiting[vouched:]]
-            # A calibration that the ships stopped bearing out was never right.
+            # One that was outvoted while ships went against it may never have been right.
             yield from revise(calibration if trust.is_lost() or not trust.doubters else None, trust)
         waiting.append((burst, fix))
-        if fix.position_check == "consistent" and not locator.trust.doubters:
+        borne_out = fix.position_check == "consistent" if calibration else locator.calibration
+        if borne_out and not locator.trust.doubters:
             vouched = len(waiting)
         if len(waiting) >= MOST_BURSTS or burst.toa_s - waiting[0][0].toa_s > LONGEST_S:
             yield from revise(locator.calibration, locator.trust)

@@ -30,6 +30,7 @@ class Sighting(NamedTuple):
     response: Complexes
     variance: float
     claim: Claim | None
+    collided: bool
 
 
 @dataclass
