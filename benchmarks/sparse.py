@@ -72,7 +72,8 @@ def omp_rows(quick: bool) -> Rows:
         times = [best(partial(sparseais.omp, atoms, mixed, nonzero), max(2, runs)) / signals, 0, 0]
         if dtype != "complex64":
             if spams:
-                race = partial(spams.omp, mixed, atoms, L=nonzero, numThreads=1)
+                # Without eps and lambda1, SPAMS sometimes chooses no atoms at all.
+                race = partial(spams.omp, mixed, atoms, L=nonzero, eps=0.0, lambda1=0.0, numThreads=1)
                 times[1] = best(race, runs) / signals
             times[2] = best(partial(scikit_learn, atoms, few, nonzero), runs) / few.shape[1]
         shape = f"{length} by {count}, {nonzero} atoms, {dtype}"
