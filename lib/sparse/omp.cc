@@ -85,25 +85,21 @@ std::vector<RealOf<Scalar>> Pursuit<Scalar>::likeness(const std::vector<Real>& r
 }
 
 template <class Scalar>
-std::vector<int> Pursuit<Scalar>::runners_up(Columns<Scalar> signals,
-                                             const std::vector<int>& chosen, Real most_alike) const
+std::vector<Match<Scalar>> Pursuit<Scalar>::shortlist(Columns<Scalar> signals, size_t count) const
 {
-    // Each signal is followed by its atom.
-    const auto pairs = allocate<Real>(batch * depth_), rows = allocate<Real>(batch * row_);
-    std::vector<int> found;
-    for (size_t first = 0; first < signals.count; first += batch / 2) {
-        const size_t count = std::min(batch / 2, signals.count - first);
-        for (size_t k = 0; k < count; ++k) {
-            normalise(reals(signals[first + k]), depth_, &pairs[2 * k * depth_]);
-            std::copy_n(&unit_atoms_[chosen[first + k] * depth_], depth_,
-                        &pairs[(2 * k + 1) * depth_]);
-        }
-        correlate(pairs.get(), 2 * count, rows.get());
-        for (size_t k = 0; k < count; ++k) {
-            Real* row = &rows[2 * k * row_];
-            for (size_t atom = 0; atom < count_; ++atom)
-                row[atom] = power(entry(row, atom)) * (power(entry(row + row_, atom)) < most_alike);
-            found.push_back(simd<Real>().peak(row, nullptr, plane_));
+    const auto rows = allocate<Real>(batch * row_), powers = allocate<Real>(plane_);
+    std::vector<Match<Scalar>> found;
+    for (size_t first = 0; first < signals.count; first += batch) {
+        const size_t size = std::min(batch, signals.count - first);
+        correlate(reals(signals[first]), size, rows.get());
+        for (const Real* row = rows.get(); row < &rows[size * row_]; row += row_) {
+            for (size_t atom = 0; atom < plane_; ++atom)
+                powers[atom] = power(entry(row, atom));
+            for (size_t k = 0; k < count; ++k) {
+                const int atom = simd<Real>().peak(powers.get(), nullptr, plane_);
+                powers[atom] = 0;
+                found.push_back({atom, entry(row, atom) / norms_[atom]});
+            }
         }
     }
     return found;

@@ -31,6 +31,12 @@ struct Codes {
     std::vector<Scalar> weights;
 };
 
+template <class Scalar>
+struct Match {
+    int atom;
+    Scalar weight;
+};
+
 /// Scales `in` to unit norm, or to zero, and gives the norm that it had. Right at any scale.
 /// Throws std::invalid_argument if it is not finite.
 template <class Real>
@@ -49,10 +55,8 @@ public:
     /// For each atom, its largest squared correlation with an atom of higher `rank`.
     std::vector<RealOf<Scalar>> likeness(const std::vector<RealOf<Scalar>>& rank) const;
 
-    /// For each signal, the best atom among those whose squared correlation with its `chosen` atom
-    /// is below `most_alike`.
-    std::vector<int> runners_up(Columns<Scalar> signals, const std::vector<int>& chosen,
-                                RealOf<Scalar> most_alike) const;
+    /// For each signal in turn, the `count` atoms that fit it best alone, with their weights.
+    std::vector<Match<Scalar>> shortlist(Columns<Scalar> signals, std::size_t count) const;
 
 private:
     using Real = RealOf<Scalar>;

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "sparse/pieces.h"
 
+#include "sparse/piece_choice.h"
+
 #include <algorithm>
-#include <numeric>
 
 namespace gr::sparseais::sparse {
 namespace {
@@ -127,65 +128,46 @@ Pieces::Pieces(const Waveform& samples, const Dictionary& dictionary, float nois
     : pieces(piece_count(samples.size()))
 {
     const Waveform cut = cut_pieces(samples);
-    const auto codes = dictionary.pursuit().code({cut.data(), piece_length, pieces.size()}, 1);
+    const Columns<Complex> signals{cut.data(), piece_length, pieces.size()};
     // Halving the rate halves the noise. A weight is kept about as finely as it is known.
     noise /= 2;
-    double energy = 0;
-    for (const Complex weight : codes.weights)
-        energy += power(weight) / pieces.size();
-    const double snr_db = 10 * std::log10(energy / noise);
-    phase_bits = snr_db < 25 ? 5 : 6;
-    level_step = snr_db < 20 ? 4 : snr_db < 25 ? 2 : 1;
+    const float energy = simd<float>().dot(reals(cut.data()), reals(cut.data()), 2 * cut.size());
+    const double snr_db = 10 * std::log10(energy / pieces.size() / noise);
+    const bool is_weak = snr_db < 25;
+    phase_bits = is_weak ? 5 : 6;
+    level_step = snr_db < 21 ? 4 : is_weak ? 2 : 1;
+    const size_t joined = std::max<size_t>(pieces.size(), 2) - 2;
+    const auto choices = choose_atoms(signals, dictionary, is_weak ? 24 : 1, joined);
 
     WeightTrack track{*this};
     for (size_t k = 0; k < pieces.size(); ++k) {
         Piece& piece = pieces[k];
-        const auto at = codes.starts[k];
-        const bool is_zero = at == codes.starts[k + 1];
-        const Complex weight = is_zero ? 0 : codes.weights[at];
-        piece.atom = is_zero ? 0 : codes.atoms[at];
-        const Complex* atom = dictionary.atoms()[piece.atom];
+        const auto [index, weight] = choices[k].best;
+        const Complex* atom = dictionary.atoms()[index];
+        piece.atom = index;
         const double level = std::clamp<double>(40 * std::log10(std::abs(weight)), 0, max_level);
         const double change = (level - track.level) / level_step;
         piece.level = std::abs(change) < 0.9 ? 0 : std::lrint(change);
         const double turn = std::remainder(std::arg(weight) - track.expected_phase(atom), 2 * pi);
         piece.phase = std::lrint(turn / track.phase_step());
         track.advance(piece, atom);
-    }
-    if (snr_db < 25)
-        add_rivals(cut, dictionary, noise);
-}
 
-void Pieces::add_rivals(const Waveform& cut, const Dictionary& dictionary, float noise)
-{
-    // An atom that is more alike holds the same bits.
-    constexpr float most_alike = 0.8f;
-    // The logarithm of the odds beyond which there is no doubt.
-    constexpr double sure = 8;
-    constexpr size_t preamble_pieces = 4;
-    const auto atoms = dictionary.atoms();
-    const Columns<Complex> signals{cut.data(), piece_length, pieces.size()};
-    std::vector<int> chosen;
-    for (const Piece& piece : pieces)
-        chosen.push_back(piece.atom);
-    const auto rivals = dictionary.pursuit().runners_up(signals, chosen, most_alike);
-    std::vector<double> odds(pieces.size());
-    for (size_t k = preamble_pieces; k + 1 < pieces.size(); ++k) {
-        const Complex *atom = atoms[chosen[k]], *rival = atoms[rivals[k]];
-        const Exact weight = inner(atom, signals[k]);
-        odds[k] = (std::norm(weight) - std::norm(inner(rival, signals[k]))) / noise;
-        if (!(odds[k] < sure && std::norm(weight) > 1))
+        // The preamble and the last ramp hold no data, and odds of e^10 leave no doubt.
+        constexpr size_t preamble_pieces = 5;
+        const bool holds_data = k >= preamble_pieces && k + 1 < pieces.size();
+        if (!holds_data || choices[k].rival < 0 || choices[k].lead > 10 * noise || !track.level)
             continue;
-        const Exact share = inner(difference(atom, rival).data(), signals[k]) / weight;
-        if (std::abs(share) > 4)
+        const Waveform part = difference(atom, dictionary.atoms()[choices[k].rival]);
+        const Exact share = inner(part.data(), signals[k]) / Exact(weight);
+        if (!(std::abs(share) < 4))
             continue;
-        pieces[k].rival = rivals[k];
-        pieces[k].share =
+        piece.rival = choices[k].rival;
+        piece.share =
             Steps(Complex(share.real() / share_real_unit, share.imag() / share_imag_unit));
         doubtful_.push_back(k);
     }
     std::sort(doubtful_.begin(), doubtful_.end(),
-              [&](size_t a, size_t b) { return odds[a] < odds[b]; });
+              [&](size_t a, size_t b) { return choices[a].lead < choices[b].lead; });
 }
 
 bool Pieces::drop_rival()

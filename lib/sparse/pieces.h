@@ -41,8 +41,6 @@ struct Pieces {
     Waveform rebuild(const Dictionary& dictionary, std::size_t length) const;
 
 private:
-    void add_rivals(const Waveform& cut, const Dictionary& dictionary, float noise);
-
     /// The pieces that have a second atom, the most doubtful first.
     std::vector<std::size_t> doubtful_;
 };
