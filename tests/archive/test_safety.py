@@ -215,3 +215,11 @@ def test_the_sink_keeps_the_station_and_the_locators_notes(tmp_path):
             {"bearing_deg": 12.5, "bearing_sigma_deg": 0.25, "position_check": "mismatch"},
             {},
         ]
+
+
+@pytest.mark.parametrize(("count", "dictionaries"), [(3, 0), (40, 1)])
+def test_a_dictionary_is_stored_once_several_bursts_gain_by_it(tmp_path, count, dictionaries):
+    feed(sparseais.archive_sink(tmp_path / "a"), [unread(b).to_pdu() for b in bursts()[:count]])
+    with Archive(tmp_path / "a") as archive:
+        assert archive.aggregate("count(DISTINCT dictionary)") == (dictionaries,)
+        assert len(list(archive.waveforms())) == count

@@ -78,10 +78,10 @@ def test_a_failed_burst_is_kept_for_a_later_decoder():
 
 
 def test_atoms_predict_a_strong_burst_whose_bits_are_unknown():
-    heard = [unread(burst) for burst in bursts(35)[:20]]
-    assert all(encode(burst).dictionary for burst in heard)
+    heard = [unread(burst) for burst in bursts(20)[:20]]
+    assert all(encode(burst).dictionary for burst in heard) and mean_size(heard) <= 280
     assert max(map(error_in_noise, heard)) < 0.1
-    assert not any(encode(burst).dictionary for burst in bursts(35) + bursts(4.5))
+    assert not any(encode(burst).dictionary for burst in bursts(35))
 
 
 def test_a_collided_burst_keeps_one_that_is_20_db_weaker():

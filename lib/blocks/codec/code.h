@@ -37,6 +37,7 @@ struct Code {
 };
 
 /// Throws std::invalid_argument if the burst passes a limit, or the dictionary is for another mode.
+/// The faithful mode can do without one.
 Code encode(const ais::Burst& burst, Mode mode, const SharedDictionary& dictionary);
 
 /// The burst has one antenna's worth of samples, and a response for every antenna. Without

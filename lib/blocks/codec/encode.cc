@@ -159,7 +159,7 @@ void encode_faithfully(const Burst& burst, Contents& contents, const SharedDicti
         offer_predictor(Kind::unpredicted, Samples(samples.size()));
     }
     // Atoms cost 0.08 bytes a sample, which only a code far above the noise can win back.
-    if (code.data.size() > 0.3 * samples.size()) {
+    if (dictionary && code.data.size() > 0.3 * samples.size()) {
         contents.pieces = {samples, *dictionary, float(sparse::power_of_db(noise_db))};
         offer_predictor(Kind::pieces_and_residual,
                         contents.pieces.rebuild(*dictionary, samples.size()));
@@ -181,7 +181,7 @@ Burst checked_and_combined(const Burst& burst)
 Code encode(const Burst& heard, Mode mode, const SharedDictionary& dictionary)
 {
     const auto atom_length = mode == Mode::paper ? sparse::paper_length : sparse::piece_length;
-    if (!dictionary || dictionary->atoms().length != atom_length)
+    if (dictionary ? dictionary->atoms().length != atom_length : mode != Mode::faithful)
         throw std::invalid_argument("the dictionary was trained for another mode");
     if (!std::isfinite(heard.toa_s) || !std::isfinite(heard.unix_time))
         throw std::invalid_argument("a burst's time is not a number");

@@ -19,6 +19,8 @@ COMMIT_PERIOD_S = 0.5
 BATCH = 4000
 # While the disk is full: some 25 minutes of the busiest traffic, in about 25 MB.
 MOST_HELD = 50_000
+# A stray burst or two must not bring a dictionary of 66 kB into a small archive.
+ATOMS_DECLINED = 20
 
 
 class archive_sink(MessageBlock):
@@ -43,6 +45,7 @@ class archive_sink(MessageBlock):
         self.lost = 0
         #: Why the last commit failed, or None if it did not.
         self.error: str | None = None
+        self._atoms_declined = 0
         self._held: list[Code] = []
         self._lock = threading.Lock()
         self._stopping = threading.Event()
@@ -72,7 +75,11 @@ class archive_sink(MessageBlock):
         return [f"{self.written:,} bursts kept in {self._path}{each}{tail}"]
 
     def _add_burst(self, pdu: Any) -> None:
-        self._hold(encode_pdu(pdu, "faithful", self._dictionary))
+        code = encode_pdu(pdu, "faithful", self._dictionary)
+        if code.dictionary and self._atoms_declined < ATOMS_DECLINED:
+            self._atoms_declined += 1
+            code = encode_pdu(pdu, "faithful", None)
+        self._hold(code)
 
     def _add_code(self, pdu: Any) -> None:
         code = Code.from_pdu(pdu)

@@ -123,12 +123,13 @@ const Binder binder([](py::module_& module) {
                [](const ais::Burst& burst, const std::string& mode, const Held& dictionary) {
                    return codec::encode(burst, mode_named(mode), dictionary);
                });
-    module.def("encode_pdu",
-               [](const pmt::pmt_t& pdu, const std::string& mode, const Held& dictionary) {
-                   Code code = codec::encode(from_pdu(present(pdu)), mode_named(mode), dictionary);
-                   code.notes = codec::read_notes(pdu);
-                   return code;
-               });
+    module.def("encode_pdu", [](const pmt::pmt_t& pdu, const std::string& mode,
+                                const std::optional<Held>& dictionary) {
+        Code code =
+            codec::encode(from_pdu(present(pdu)), mode_named(mode), dictionary.value_or(nullptr));
+        code.notes = codec::read_notes(pdu);
+        return code;
+    });
     module.def("training_vectors", [](const ais::Burst& burst, const std::string& mode) {
         const auto vectors = codec::training_vectors(burst, mode_named(mode));
         const auto length = mode == "paper" ? sparse::paper_length : sparse::piece_length;

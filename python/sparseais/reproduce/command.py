@@ -1,0 +1,37 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The command that each paper gets."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import click
+
+#: Takes the folder, the number of trials and the seed; draws the figures and gives the tables.
+Redo = Callable[[Path, int, int], str]
+
+
+def paper_command(name: str, trials: int, trials_help: str) -> Callable[[Redo], click.Command]:
+    """Makes a `Redo` into a command, whose help is its docstring."""
+
+    def decorate(redo: Redo) -> click.Command:
+        @click.command(name, help=redo.__doc__, context_settings={"show_default": True})
+        @click.option(
+            "-o",
+            "--output",
+            type=click.Path(file_okay=False, path_type=Path),
+            default=f"reproduce-{name}",
+            help="The folder for the figures and tables.",
+        )
+        @click.option("--trials", type=click.IntRange(1, 10_000), default=trials, help=trials_help)
+        @click.option("--seed", type=click.IntRange(0, 2**32), default=1)
+        def command(output: Path, trials: int, seed: int) -> None:
+            output.mkdir(parents=True, exist_ok=True)
+            text = redo(output, trials, seed)
+            (output / "tables.md").write_text(text, encoding="utf-8")
+            click.echo(text, nl=False)
+            click.echo(f"The figures are in {output}", err=True)
+
+        made: click.Command = command
+        return made
+
+    return decorate
