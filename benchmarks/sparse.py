@@ -54,6 +54,11 @@ def scikit_learn(atoms: Any, signals: Any, nonzero: int) -> Any:
     return orthogonal_mp_gram(atoms.T @ atoms, atoms.T @ signals, n_nonzero_coefs=nonzero)
 
 
+def spams_omp(atoms: Any, signals: Any, nonzero: int) -> Any:
+    # Without eps and lambda1, SPAMS sometimes chooses no atoms at all.
+    return spams.omp(signals, atoms, L=nonzero, eps=0.0, lambda1=0.0, numThreads=1)
+
+
 def omp_rows(quick: bool) -> Rows:
     shapes = [
         (64, 256, 8, 50_000, "float32"),
@@ -72,9 +77,7 @@ def omp_rows(quick: bool) -> Rows:
         times = [best(partial(sparseais.omp, atoms, mixed, nonzero), max(2, runs)) / signals, 0, 0]
         if dtype != "complex64":
             if spams:
-                # Without eps and lambda1, SPAMS sometimes chooses no atoms at all.
-                race = partial(spams.omp, mixed, atoms, L=nonzero, eps=0.0, lambda1=0.0, numThreads=1)
-                times[1] = best(race, runs) / signals
+                times[1] = best(partial(spams_omp, atoms, mixed, nonzero), runs) / signals
             times[2] = best(partial(scikit_learn, atoms, few, nonzero), runs) / few.shape[1]
         shape = f"{length} by {count}, {nonzero} atoms, {dtype}"
         yield [shape, f"{signals:,}", *(f"{1e6 * t:.2f}" if t else "" for t in times)]

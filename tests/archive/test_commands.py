@@ -4,8 +4,9 @@ import json
 import numpy as np
 import pytest
 import sigmf
-from gnuradio import sparseais
+from gnuradio import gr, sparseais
 from gnuradio.sparseais.archive import Archive, Selection
+from gnuradio.sparseais.sparse.layout import shifted
 from support.codes import bursts, changed, unread, write_archive
 
 NOON = 1_800_014_400  # 2027-01-15T12:00Z
@@ -47,6 +48,31 @@ def test_redemodulating_finds_what_was_missed(cli, tmp_path):
     assert cli("decode", path).stdout == ""
     lines = cli("decode", path, "--redemodulate").stdout
     assert [payload for payload, _ in sparseais.read_nmea(lines)] == [b.payload for b in heard]
+
+
+def test_redemodulating_finds_a_burst_20_db_under_a_collided_one(cli, tmp_path):
+    collided, hidden = [], set()
+    for strong, weak in zip(bursts(32)[:30], bursts(60, seed=2), strict=False):
+        under = np.resize(shifted(weak.samples, 700), len(strong.samples))
+        under *= 0.1 * abs(strong.response[0] / weak.response[0])
+        collided.append(changed(strong, samples=strong.samples + under, collided=True))
+        hidden.add(weak.payload)
+    path = write_archive(tmp_path / "a", collided)
+    found = [
+        payload for payload, _ in sparseais.read_nmea(cli("decode", path, "--redemodulate").stdout)
+    ]
+    assert set(found) - hidden == {burst.payload for burst in collided}
+    uncoded = sum(each.crc_ok for burst in collided for each in sparseais.redemodulate(burst))
+    assert len(found) == len(set(found)) >= max(uncoded - 4, 30 + 15)
+
+
+def test_the_source_feeds_a_demod_sink(tmp_path):
+    path = write_archive(tmp_path / "a", bursts(), "dictionary")
+    top, sink = gr.top_block(), sparseais.sparse_demod_sink()
+    source = sparseais.archive_source(path, selection=Selection(channel="B"))
+    top.msg_connect(source, "codes", sink, "codes")
+    top.run()
+    assert sink.messages == sum(burst.channel == "B" for burst in bursts()) > 0
 
 
 def test_codes_without_bits_are_demodulated_on_replay(cli, tmp_path):

@@ -11,7 +11,6 @@ from gnuradio.sparseais.sparse import (
     training,
 )
 from gnuradio.sparseais.sparse.coding import MODES
-from gnuradio.sparseais.sparse.layout import shifted
 from gnuradio.sparseais.sparse.measures import bit_errors, squared_error
 from hypothesis import given
 from hypothesis import strategies as st
@@ -82,18 +81,6 @@ def test_atoms_predict_a_strong_burst_whose_bits_are_unknown():
     assert all(encode(burst).dictionary for burst in heard) and mean_size(heard) <= 280
     assert max(map(error_in_noise, heard)) < 0.1
     assert not any(encode(burst).dictionary for burst in bursts(35))
-
-
-def test_a_collided_burst_keeps_one_that_is_20_db_weaker():
-    found = []
-    for strong, weak in zip(bursts(31)[:30], bursts(60), strict=False):
-        length = min(len(strong.samples), len(weak.samples))
-        under = shifted(weak.samples, 700)[:length] * 10 ** ((11 - 60) / 20)
-        under *= abs(strong.response[0] / weak.response[0]) * 10 ** ((60 - 31) / 20)
-        both = changed(strong, samples=strong.samples[:length] + under, collided=True)
-        left = decode(encode(both)).samples - strong.samples[:length]
-        found.append(in_band_power(left - under) / strong.noise_power)
-    assert np.mean(found) < 0.1
 
 
 def test_dictionary_mode_needs_no_bits():
