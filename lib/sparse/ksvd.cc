@@ -266,18 +266,15 @@ private:
         for (const size_t s : worst) {
             if (energies_[s] == 0)
                 break;
-            const auto first = codes_.weights.begin() + codes_.starts[s];
-            const auto last = codes_.weights.begin() + codes_.starts[s + 1];
-            const auto strongest = std::max_element(
-                first, last, [](Scalar a, Scalar b) { return power(a) < power(b); });
-            for (size_t n = 0; n < signals_.length; ++n) {
-                fresh.push_back(residuals_[s * signals_.length + n]);
-                if (strongest != last)
-                    fresh.back() +=
-                        *strongest *
-                        atoms_[codes_.atoms[strongest - codes_.weights.begin()] * signals_.length +
-                               n];
-            }
+            const Scalar* weights = codes_.weights.data();
+            const Scalar* strongest =
+                std::max_element(weights + codes_.starts[s], weights + codes_.starts[s + 1],
+                                 [](Scalar a, Scalar b) { return power(a) < power(b); });
+            const bool has_part = codes_.starts[s] < codes_.starts[s + 1];
+            const size_t part = has_part ? codes_.atoms[strongest - weights] : 0;
+            for (size_t n = 0; n < signals_.length; ++n)
+                fresh.push_back(residuals_[s * signals_.length + n] +
+                                (has_part ? *strongest : 0) * atoms_[part * signals_.length + n]);
         }
         for (size_t k = 0; k < fresh.size() / signals_.length; ++k) {
             age_[poor[k]] = 0;

@@ -3,7 +3,7 @@ import pmt
 import pytest
 from gnuradio import blocks, gr, sparseais
 from gnuradio.sparseais.sparse import Code, encode
-from support.codes import bursts
+from support.codes import bursts, changed, received
 from support.lines import feed
 
 
@@ -54,6 +54,14 @@ def test_the_sink_ends_without_the_truth():
     assert sink.summary() == [
         f"{len(sent)} messages from {len(sent)} codes of {sink.code_bytes / len(sent):.0f} bytes"
     ]
+
+
+def test_truth_counts_though_it_waits_behind_every_code():
+    sink, pairs = sparseais.sparse_demod_sink(), received(20)
+    for burst, sent in pairs:
+        sink._post(pmt.intern("sent"), changed(burst, toa_s=sent.toa_s).to_pdu())
+        sink._on_port_codes(encode(burst).to_pdu())
+    assert sink.quality.right == len(pairs)
 
 
 def test_wrong_messages_are_counted_and_stop_nothing():

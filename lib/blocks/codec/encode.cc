@@ -132,14 +132,15 @@ void offer(Contents& contents, const SharedDictionary& dictionary, Code& code)
 void encode_faithfully(const Burst& burst, Contents& contents, const SharedDictionary& dictionary,
                        Code& code)
 {
-    const Fidelity fidelity = burst.collided                                        ? for_separating
-                              : burst.crc_ok() && !(burst.snr_db < marginal_snr_db) ? for_measuring
-                                                                                    : for_decoding;
+    const bool is_doubtful = !burst.crc_ok() || burst.snr_db < marginal_snr_db;
+    const Fidelity fidelity = burst.collided ? for_separating
+                              : is_doubtful  ? for_decoding
+                                             : for_measuring;
     // A signal without noise is kept to 60 dB below its peak.
     const int noise =
         std::max(contents.header.noise_quarter_db, quarter_db(peak_power(burst.samples) * 1e-6));
-    contents.step_quarter_db = std::max(noise + quarter_db(6 * fidelity.error), -max_quarter_db);
-    contents.step_quarter_db = std::min(contents.step_quarter_db, max_quarter_db);
+    // Rounding I and Q to a step adds a sixth of its square.
+    contents.step_quarter_db = whole(noise + quarter_db(6 * fidelity.error), max_quarter_db);
     const double noise_db = (noise - contents.step_quarter_db) / 4.0;
     const Samples samples = in_steps(burst.samples, contents.step_quarter_db);
     const auto offer_predictor = [&](Kind kind, Samples predicted) {

@@ -77,8 +77,8 @@ class sparse_demod_sink(MessageBlock):
         found = demodulate(rebuilt)
         self.codes += 1
         self.code_bytes += len(code.data)
-        if self._has_truth:
-            self._scorer.add_heard(rebuilt, found[0])
+        self.drain("sent")
+        self._scorer.add_heard(rebuilt, found[0])
         for burst in found:
             if not burst.crc_ok or self._repeats.is_new(burst):
                 self.messages += burst.crc_ok

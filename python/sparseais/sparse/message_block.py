@@ -17,7 +17,7 @@ class MessageBlock(gr.basic_block):
         super().__init__(name=name, in_sig=None, out_sig=None)
         #: Messages that were not what their port takes.
         self.rejected = 0
-        self._inputs: list[tuple[Any, Callable[[Any], None]]] = []
+        self._inputs: dict[str, tuple[Any, Callable[[Any], None]]] = {}
         self.set_msg_handler(SYSTEM, self._on_system)
 
     def add_input(self, name: str, handle: Callable[[Any], None]) -> None:
@@ -36,12 +36,18 @@ class MessageBlock(gr.basic_block):
         port = pmt.intern(name)
         self.message_port_register_in(port)
         self.set_msg_handler(port, guarded)
-        self._inputs.append((port, guarded))
+        self._inputs[name] = (port, guarded)
 
     def add_output(self, name: str) -> Any:
         port = pmt.intern(name)
         self.message_port_register_out(port)
         return port
+
+    def drain(self, name: str) -> None:
+        """Handles now what waits on an input."""
+        port, handle = self._inputs[name]
+        while not self.empty_p(port):
+            handle(self.delete_head_nowait(port))
 
     def producer_ended(self) -> bool:
         """Called as each producer ends. Gives whether this block should end too."""
@@ -49,8 +55,7 @@ class MessageBlock(gr.basic_block):
 
     def _on_system(self, message: Any) -> None:
         # The scheduler serves the ports in turn, so "done" can overtake the last messages.
-        for port, handle in self._inputs:
-            while not self.empty_p(port):
-                handle(self.delete_head_nowait(port))
+        for name in self._inputs:
+            self.drain(name)
         if self.producer_ended():
             self.system_handler(message)

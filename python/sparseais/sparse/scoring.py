@@ -4,13 +4,16 @@
 import math
 from collections import deque
 from dataclasses import dataclass
+from itertools import takewhile
 
 from ..sparseais_python import Burst
 from .layout import BIT_RATE
 from .measures import bit_errors, squared_error
 
-# A source runs ahead of the receiver by its buffers: a few seconds of signal.
-_MOST_WAITING = 2048
+# Nothing holds a source back while codes queue up, so it can run far ahead.
+_MOST_WAITING = 200_000
+# How far out of order bursts may come.
+_DISORDER_S = 0.5
 
 
 @dataclass
@@ -40,27 +43,23 @@ class Quality:
 
 
 class Scorer:
-    """Pairs bursts with transmissions, whichever comes first."""
+    """Pairs each burst with its transmission, which must have come first. Both come in order."""
 
     def __init__(self) -> None:
         self.quality = Quality()
-        self._sent: deque[tuple[float, Burst]] = deque(maxlen=_MOST_WAITING)
-        self._heard: deque[tuple[float, tuple[Burst, Burst]]] = deque(maxlen=_MOST_WAITING)
+        self._sent: deque[Burst] = deque(maxlen=_MOST_WAITING)
 
     def add_sent(self, sent: Burst) -> None:
-        for index, (toa_s, pair) in enumerate(self._heard):
-            if _coincide(toa_s, sent.toa_s) and pair[0].channel == sent.channel:
-                del self._heard[index]
-                return self._score(*pair, sent)
-        self._sent.append((sent.toa_s, sent))
+        self._sent.append(sent)
 
     def add_heard(self, rebuilt: Burst, demodulated: Burst) -> None:
         toa_s = rebuilt.toa_s
-        for index, (sent_s, sent) in enumerate(self._sent):
-            if _coincide(toa_s, sent_s) and sent.channel == rebuilt.channel:
-                del self._sent[index]
+        while self._sent and self._sent[0].toa_s < toa_s - _DISORDER_S:
+            self._sent.popleft()
+        for sent in takewhile(lambda sent: sent.toa_s < toa_s + _DISORDER_S, self._sent):
+            if abs(sent.toa_s - toa_s) * BIT_RATE < 0.5 and sent.channel == rebuilt.channel:
+                self._sent.remove(sent)
                 return self._score(rebuilt, demodulated, sent)
-        self._heard.append((toa_s, (rebuilt, demodulated)))
 
     def _score(self, rebuilt: Burst, demodulated: Burst, sent: Burst) -> None:
         errors, bits = bit_errors(demodulated, sent)
@@ -72,7 +71,3 @@ class Scorer:
         if demodulated.crc_ok and demodulated.payload == sent.payload:
             quality.right += 1
             quality.squared_toa_error += (demodulated.toa_s - sent.toa_s) ** 2
-
-
-def _coincide(first_s: float, second_s: float) -> bool:
-    return abs(first_s - second_s) * BIT_RATE < 0.5
