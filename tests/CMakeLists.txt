@@ -14,3 +14,15 @@ foreach(subject IN LISTS subjects)
     set_tests_properties(${subject} PROPERTIES FIXTURES_REQUIRED staged ENVIRONMENT
         "PYTHONPATH=${stage}/${python_dir};GRC_BLOCKS_PATH=${stage}/${data_dir}/grc/blocks")
 endforeach()
+
+# Not built by default: `make fuzz_burst_decoder`.
+file(GLOB receiver_sources ${PROJECT_SOURCE_DIR}/lib/ais/*.cc)
+add_executable(fuzz_burst_decoder EXCLUDE_FROM_ALL fuzz/burst_decoder.cc ${receiver_sources})
+target_include_directories(fuzz_burst_decoder PRIVATE ${PROJECT_SOURCE_DIR}/lib)
+target_link_libraries(fuzz_burst_decoder PRIVATE Eigen3::Eigen hwy::hwy Boost::boost)
+# Checks of the stack and of each pointer would make the SIMD kernels a hundred times slower.
+set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
+    -fno-sanitize=null,alignment,pointer-overflow,object-size --param=asan-stack=0)
+target_compile_options(fuzz_burst_decoder PRIVATE ${sanitizers} -O2 -g1 -D_GLIBCXX_ASSERTIONS
+    -Wno-error)
+target_link_options(fuzz_burst_decoder PRIVATE ${sanitizers})

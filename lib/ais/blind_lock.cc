@@ -52,7 +52,7 @@ Sync BlindLock::find(Input guess, double carrier)
     if (!(level > 1e-15f))
         return {};
     reverse(guess + last, count, reversed_.resize(count));
-    rotate(reversed_.data(), count, 0, -carrier, reversed_.data(), 1 / level);
+    normalise(reversed_.data(), count, 0, carrier, level, reversed_.data());
 
     const int probe_steps = 100;
     std::vector<Lock> locks;

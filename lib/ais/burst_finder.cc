@@ -2,6 +2,7 @@
 #include "ais/burst_finder.h"
 
 #include "ais/frame.h"
+#include "ais/vector_ops.h"
 
 namespace gr::sparseais::ais {
 namespace {
@@ -37,6 +38,7 @@ void BurstFinder::assume_noise(float density)
 {
     stream_.assume_noise(density);
     reader_.assume_noise(density);
+    reader_.set_noise_floor(density);
 }
 
 void BurstFinder::beware_of(BurstFinder& other, double sum_hz)
@@ -75,8 +77,10 @@ void BurstFinder::work(std::vector<Burst>& found)
             break;
         release(found);
     }
+    release(found);
     stream_.settle(settled());
-    while (!heard_.empty() && heard_.front().first < stream_.begin())
+    reader_.set_noise_floor(stream_.noise_density());
+    while (!heard_.empty() && heard_.front().at < stream_.begin())
         heard_.pop_front();
 }
 
@@ -95,6 +99,7 @@ bool BurstFinder::scan()
     const int groups = std::min<std::int64_t>(room / group, triggers_.empty() ? 12 : 5);
     if (groups < 4)
         return false;
+    scan_.set_noise(stream_.noise_powers(), stream_.antennas(), stream_.noise_share());
     scan_.scan(stream_.at(scanned_to_), scanned_to_, groups * group, triggers_);
     watch_for_onsets(groups);
     scanned_to_ += groups * group;
@@ -112,7 +117,8 @@ void BurstFinder::watch_for_onsets(int groups)
         const std::int64_t position = scanned_to_ + k * group;
         const float before = std::max(older, oldest / 2);
         if (position >= watched_to_ && ahead > 6 * before && last < ahead / 3 &&
-            std::min(now, scan_.power(k + 1)) > std::max(ahead / 3, 3 * before)) {
+            std::min({now, scan_.power(k + 1), std::max(scan_.power(k + 2), scan_.power(k + 3))}) >
+                std::max(ahead / 3, 3 * before)) {
             // The training starts about half a ramp after the power is half up.
             const float risen = std::min(2.0f, (last + now) / ahead);
             suspect(position + group * (1 - risen) + bits(ramp_bits / 2));
@@ -196,12 +202,12 @@ bool BurstFinder::dig(std::int64_t position)
     // Whatever comes in, the time spent here stays in proportion to the stream's.
     constexpr int samples_per_dig = bits(slot_bits) / 6, most_saved = 16;
     dig_debt_to_ = std::max(dig_debt_to_, watched_to_ - most_saved * samples_per_dig);
-    if (dig_debt_to_ > watched_to_) {
+    if (!ready_for(position + BurstReader::first_need))
+        return false;
+    if (dig_debt_to_ > watched_to_ || stream_.excess_snr(position + bits(40), bits(160)) < 2.5f) {
         suspects_.erase(suspects_.begin());
         return true;
     }
-    if (!ready_for(position + BurstReader::first_need))
-        return false;
     Held burst;
     const auto result =
         reader_.dig(stream_.at(position), stream_.end() - position, stream_.noise_powers(), burst);
@@ -270,18 +276,35 @@ bool BurstFinder::is_burst(const Reading& reading) const
 /// weaker out of the way it takes less, which earns the weaker one more try.
 bool BurstFinder::clears_way_for(Held& burst)
 {
-    bool worthwhile = false;
-    for (Held& other : held_)
-        if (other.decoded() && other.overlaps(burst) && other.clearings++ < 2)
-            worthwhile = true;
-    if (!worthwhile)
+    constexpr int refits = 2;
+    const auto above = std::find_if(held_.begin(), held_.end(), [&](const Held& other) {
+        const bool ends_inside =
+            other.end() > burst.first + bits(preamble_bits) && other.end() < burst.end();
+        return other.decoded() && other.overlaps(burst) &&
+               other.clearings < refits + (ends_inside && stream_.antennas() == 1);
+    });
+    if (above == held_.end())
         return false;
-    take_out(burst, false);
-    refit_around(burst, 1);
-    put_back(burst);
+    if (above->clearings++ < refits) {
+        take_out(burst, false);
+        refit_around(burst, 1);
+        put_back(burst);
+    } else {
+        erase_tail(*above);
+    }
     suspect(burst.first);
     rescan_from(burst.first - nearby);
     return true;
+}
+
+/// A tail is the hardest part to fit. Where it is simply blanked, the list fills in the few bits.
+void BurstFinder::erase_tail(Held& burst)
+{
+    const int count = bits(4);
+    put_back(burst);
+    rotate(stream_.at(burst.end())[0], count, 0, 0, burst.tail.resize(count));
+    take_out(burst, false);
+    burst.stale = true;
 }
 
 bool BurstFinder::try_jointly(Held& on_trial, const Held& other)
@@ -307,8 +330,7 @@ bool BurstFinder::try_jointly(Held& on_trial, const Held& other)
 bool BurstFinder::is_repeat(const Reading& reading) const
 {
     return std::any_of(heard_.begin(), heard_.end(), [&](const Heard& heard) {
-        return std::abs(heard.first - reading.first) < 2 * nearby &&
-               heard.payload == reading.payload;
+        return std::abs(heard.at - reading.at) < 2 * nearby && heard.payload == reading.payload;
     });
 }
 
@@ -316,13 +338,14 @@ void BurstFinder::accept(Held&& burst)
 {
     if (is_repeat(burst))
         return;
-    heard_.push_back({burst.first, burst.payload});
+    heard_.push_back({burst.at, burst.carrier, burst.power(), burst.payload});
     erase_if(suspects_,
              [&](std::int64_t other) { return std::abs(other - burst.first) < 2 * nearby; });
 
     take_out(burst, false);
     // A beam may have hidden another burst from the fit.
-    const float snr = stream_.snr(burst), leftover = stream_.leftover_snr(burst);
+    const float snr = stream_.snr(burst),
+                leftover = stream_.excess_snr(burst.first, burst.waveform.size());
     const bool company = crowded(burst, snr) || leftover > std::max(8.0f, 0.01f * snr);
     const auto failed_under = [&](const Held& other) {
         return !other.decoded() && other.overlaps(burst);
@@ -349,6 +372,8 @@ void BurstFinder::accept(Held&& burst)
     erase_if(held_, failed_under);
     rescan_from(from);
     hold(std::move(burst));
+    if (held_.back().stale)
+        refit_around(held_.back(), 1);
 }
 
 void BurstFinder::take_out(Held& burst, bool with_edges)
@@ -368,10 +393,14 @@ void BurstFinder::put_back(Held& burst)
 
 void BurstFinder::hold(Held&& burst)
 {
+    erase_if(held_, [&](const Held& other) {
+        return !other.subtracted && std::abs(other.first - burst.first) < nearby;
+    });
     for (Held& other : held_)
         if (other.overlaps(burst)) {
             other.collided = burst.collided = true;
             other.stale |= burst.decoded();
+            burst.stale |= other.decoded();
         }
     held_.push_back(std::move(burst));
 }
@@ -385,12 +414,21 @@ void BurstFinder::refit_around(const Held& burst, int rounds)
                 put_back(other);
                 reader_.refit(stream_.at(other.first), other);
                 take_out(other, true);
-                other.stale = false;
             }
 }
 
 bool BurstFinder::holds_original_of(const Reading& image)
 {
+    for (const Heard& heard : heard_) {
+        const double bits_apart = std::abs(heard.at - image.at) / samples_per_bit;
+        const double off_mirror_hz =
+            std::abs(heard.carrier + image.carrier - mirror_sum_) * burst_rate;
+        if (image.decoded()
+                ? bits_apart < 2 && heard.power > 4 * image.power() &&
+                      heard.payload == image.payload
+                : bits_apart < 0.5 && heard.power > 30 * image.power() && off_mirror_hz < 50)
+            return true;
+    }
     const auto add_those_on_trial = [&](float sign) {
         for (const Held& held : held_)
             if (held.subtracted && !held.decoded())
@@ -405,7 +443,9 @@ bool BurstFinder::holds_original_of(const Reading& image)
 void BurstFinder::release(std::vector<Burst>& found)
 {
     for (auto held = held_.begin(); held != held_.end();) {
-        if (searched_to() < held->end()) {
+        // A message does not wait long for a search that may find nothing.
+        const bool overdue = held->decoded() && stream_.end() > held->end() + bits(340);
+        if (searched_to() < held->end() && !overdue) {
             ++held;
             continue;
         }
@@ -413,8 +453,11 @@ void BurstFinder::release(std::vector<Burst>& found)
         for (Held& other : held_)
             if (!other.decoded() && other.overlaps(*held))
                 put_back(other);
-        if (held->stale)
-            refit_around(*held, stream_.antennas() > 1 ? 3 : 2);
+        if (held->stale) {
+            refit_around(*held, stream_.antennas() > 1 ? 2 : 1);
+            for (Held& other : held_)
+                other.stale &= !other.overlaps(*held);
+        }
         if (!mirrored_ || !mirrored_->holds_original_of(*held)) {
             Burst burst = stream_.cut_out(*held, held->subtracted);
             burst.channel = channel_;

@@ -18,8 +18,8 @@ public:
     ChannelStream& stream() { return stream_; }
     /// For a stream too short to show its own noise. As Burst::noise_power.
     void assume_noise(float density);
-    /// Names the channel whose bursts a tuner mirrors into this one. The mirror image of a
-    /// carrier f there lies at `sum_hz` - f here.
+    /// Names the other channel, whose strong bursts an imperfect tuner mirrors into this one well
+    /// enough to decode. The image of a carrier f there lies at `sum_hz` - f here.
     void beware_of(BurstFinder& other, double sum_hz);
 
     /// Works through what has been appended. Times count from the first sample.
@@ -36,7 +36,7 @@ private:
         /// Always if it was decoded; otherwise on trial, to see what lies under it.
         bool subtracted = false;
         bool collided = false;
-        /// It was fitted while another burst, since subtracted, was still there.
+        /// Its fit and another's have each taken in some of the other burst.
         bool stale = false;
         int clearings = 0;
     };
@@ -58,6 +58,7 @@ private:
     bool is_burst(const Reading& reading) const;
     bool overlaps_decoded(const Reading& reading) const;
     bool clears_way_for(Held& burst);
+    void erase_tail(Held& burst);
     bool try_jointly(Held& on_trial, const Held& other);
     void hold(Held&& burst);
     void take_out(Held& burst, bool with_edges);
@@ -79,7 +80,8 @@ private:
     std::vector<std::int64_t> suspects_;
     std::vector<Held> held_;
     struct Heard {
-        std::int64_t first;
+        double at, carrier;
+        float power;
         Payload payload;
     };
     std::deque<Heard> heard_;

@@ -30,6 +30,7 @@ public:
     Result dig(const std::vector<Input>& antennas, int available,
                const std::vector<float>& noise_powers, Reading& reading);
     void assume_noise(float density) { demodulator_.assume_noise(density); }
+    void set_noise_floor(float density) { demodulator_.set_noise_floor(density); }
     int need() const { return demodulator_.need(); }
 
     /// Tries two failed readings together. Positions count from `antennas`, which hold both.

@@ -30,14 +30,6 @@ float power_of(Input samples, int count)
     return correlate(samples, samples, count).real() / count;
 }
 
-float total_power(const Reading& reading)
-{
-    float power = 0;
-    for (const Complex gain : reading.gains)
-        power += std::norm(gain * reading.amplitude);
-    return power;
-}
-
 } // namespace
 
 ChannelStream::ChannelStream(int antennas, float noise_share)
@@ -60,6 +52,16 @@ void ChannelStream::add(const Reading& reading, float sign)
                        sign * reading.gains[antenna]);
 }
 
+void ChannelStream::set_noise_share(float share)
+{
+    for (NoiseFloor& floor : floors_)
+        floor.scale(share / noise_share_);
+    for (float& power : noise_powers_)
+        power *= share / noise_share_;
+    noise_share_ = share;
+    measured_to_ = end();
+}
+
 void ChannelStream::assume_noise(float density)
 {
     noise_powers_.assign(antennas(), density * noise_share_);
@@ -75,7 +77,7 @@ void ChannelStream::settle(std::int64_t position)
         noise_powers_.resize(antennas());
         for (int antenna = 0; antenna < antennas(); ++antenna) {
             floors_[antenna].add(power_of(at(antenna, measured_to_), block));
-            noise_powers_[antenna] = floors_[antenna].power().value_or(0);
+            noise_powers_[antenna] = floors_[antenna].power();
             highest = std::max(highest, noise_powers_[antenna]);
         }
         // A dead antenna has no noise, and must not count for all the more.
@@ -90,7 +92,6 @@ void ChannelStream::settle(std::int64_t position)
     base_ = position - history;
 }
 
-/// As Burst::noise_power, or 0 while unknown.
 float ChannelStream::noise_density() const
 {
     return std::accumulate(noise_powers_.begin(), noise_powers_.end(), 0.0f) /
@@ -99,21 +100,21 @@ float ChannelStream::noise_density() const
 
 float ChannelStream::snr(const Reading& reading) const
 {
-    return total_power(reading) * samples_per_bit / (noise_density() + 1e-35f);
+    return reading.power() * samples_per_bit / (noise_density() + 1e-35f);
 }
 
 /// Per antenna.
-float ChannelStream::power_under(const Reading& reading) const
+float ChannelStream::mean_power(std::int64_t first, int count) const
 {
     float power = 0;
     for (int antenna = 0; antenna < antennas(); ++antenna)
-        power += power_of(at(antenna, reading.first), reading.waveform.size());
+        power += power_of(at(antenna, first), count);
     return power / antennas();
 }
 
-float ChannelStream::leftover_snr(const Reading& reading) const
+float ChannelStream::excess_snr(std::int64_t first, int count) const
 {
-    const float excess = power_under(reading) - noise_share_ * noise_density();
+    const float excess = mean_power(first, count) - noise_share_ * noise_density();
     return excess * antennas() * samples_per_bit / (noise_density() + 1e-35f);
 }
 
@@ -126,9 +127,12 @@ Burst ChannelStream::cut_out(const Reading& reading, bool subtracted)
     burst.bt = reading.bt;
     burst.antennas = antennas();
     // Around a strong burst, what is left is more its own imperfection than noise.
-    const float power = total_power(reading), floor = noise_density();
-    const float residual = reading.noise * power * samples_per_bit;
-    burst.noise_power = floor > 0 && residual > 1.5f * floor ? floor : residual;
+    const float power = reading.power(), floor = noise_density();
+    // A sum over one bit reaches beyond the channel filter, and so finds too little noise.
+    const float found_share = 1 - 0.075f * (1 - noise_share_) / noise_share_;
+    const float residual = reading.noise * power * samples_per_bit / found_share;
+    const float least = power * 1e-12f + 1e-37f;
+    burst.noise_power = std::max(least, floor > 0 && residual > 1.5f * floor ? floor : residual);
     burst.snr_db = 10 * std::log10(power / antennas() * samples_per_bit / burst.noise_power);
 
     const int count = (lead_bits + reading.symbols.size() + tail_bits) * samples_per_bit;
@@ -155,7 +159,7 @@ Burst ChannelStream::cut_out(const Reading& reading, bool subtracted)
         burst.response.push_back(gain * reading.amplitude);
     // Whatever stands above the noise is taken for a burst, which is as narrow as this one.
     const float excess =
-        std::max(0.0f, power_under(reading) - 1.1f * noise_share_ * burst.noise_power);
+        std::max(0.0f, mean_power(reading.first, length) - 1.1f * noise_share_ * burst.noise_power);
     burst.response_variance = (burst.noise_power + samples_per_bit * excess) / length;
     return burst;
 }
@@ -165,12 +169,10 @@ bool ChannelStream::holds_original_of(const Reading& image, double carrier_sum) 
     // The preamble is left out, since any burst in the same slot has much the same.
     constexpr int skip = 40 * samples_per_bit;
     const int count = image.waveform.size() - skip;
-    if (image.first < begin() || image.end() > end())
+    if (std::abs(carrier_sum) > 0.5 || image.first < begin() || image.end() > end())
         return false;
-    double power = 0;
-    for (int antenna = 0; antenna < antennas(); ++antenna)
-        power += power_of(at(antenna, image.first + skip), count);
-    if (power < 30 * total_power(image))
+    const float power = antennas() * mean_power(image.first + skip, count);
+    if (power < 30 * image.power())
         return false;
     Planar mirrored(count);
     const Output samples = mirrored.data();

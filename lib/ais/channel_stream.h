@@ -21,6 +21,9 @@ public:
     /// Valid until the next call.
     const std::vector<Input>& at(std::int64_t position);
 
+    float noise_share() const { return noise_share_; }
+    /// For the samples that are appended from now on.
+    void set_noise_share(float share);
     /// For a stream too short to show its own noise. As Burst::noise_power.
     void assume_noise(float density);
     void add(const Reading& reading, float sign);
@@ -29,10 +32,12 @@ public:
 
     /// Per antenna, or empty while they are unknown.
     const std::vector<float>& noise_powers() const { return noise_powers_; }
+    /// As Burst::noise_power, or 0 while unknown.
+    float noise_density() const;
     /// The burst's Eb/N0 over the noise alone, as a ratio, on all antennas together.
     float snr(const Reading& reading) const;
-    /// The same for whatever is left where the reading has been taken out.
-    float leftover_snr(const Reading& reading) const;
+    /// The same for whatever stands above the noise in these samples.
+    float excess_snr(std::int64_t first, int count) const;
 
     /// `subtracted` says whether the reading has been taken out.
     Burst cut_out(const Reading& reading, bool subtracted);
@@ -45,8 +50,7 @@ private:
     {
         return samples_[antenna].data() + (position - base_);
     }
-    float noise_density() const;
-    float power_under(const Reading& reading) const;
+    float mean_power(std::int64_t first, int count) const;
 
     float noise_share_;
     std::vector<Planar> samples_;

@@ -9,8 +9,8 @@
 namespace gr::sparseais::ais {
 namespace {
 
-// A burst 60 ppm off tune passes, and the next channel, 25 kHz away, does not.
-constexpr double pass_hz = 13.5e3, stop_hz = 21.5e3;
+// The middle of the slope, wide and narrow; and half its width.
+constexpr double cutoffs_hz[] = {17.5e3, 10.5e3}, slope_hz = 4e3;
 // What aliases beyond this is outside the passband, and already well attenuated.
 constexpr double keep_hz = 16e3;
 constexpr double least_channel_rate = 56e3, least_shared_rate = 128e3;
@@ -54,15 +54,18 @@ void Downconverter::process(Input in, int count, Planar& out)
     }
 }
 
-ChannelFilter::ChannelFilter(double rate, double offset_hz)
+ChannelFilter::ChannelFilter(double rate, double offset_hz, double room_hz)
     : offset_hz_(offset_hz), converter_(rate, offset_hz, keep_hz, least_channel_rate)
 {
     const double filter_rate = converter_.out_rate();
-    // A slow input has images nearer than the next channel.
-    const double stop = std::min(stop_hz / filter_rate, 0.58);
-    bank_ = resampling_bank(std::min(pass_hz / filter_rate, 0.42), stop);
-    waiting_.append_zeros(round_up(bank_.length / 2));
-    position_ = waiting_.size() - (bank_.length / 2 - 1);
+    const double slope = std::min(slope_hz, room_hz / 5) / filter_rate;
+    for (const bool narrow : {false, true}) {
+        const double cutoff = std::min(cutoffs_hz[narrow], room_hz) / filter_rate;
+        banks_[narrow] = resampling_bank(cutoff - slope, cutoff + slope);
+        noise_shares_[narrow] = (2 * cutoff - 0.3 * slope) * filter_rate / burst_rate;
+    }
+    waiting_.append_zeros(round_up(banks_[0].length / 2));
+    position_ = waiting_.size() - (banks_[0].length / 2 - 1);
 }
 
 void ChannelFilter::follow(double shift_hz)
@@ -77,10 +80,10 @@ void ChannelFilter::process(Input in, int count, Planar& out)
     converter_.place(count, waiting_);
     converter_.process(in, count, waiting_);
     const double step = converter_.out_rate() / burst_rate;
-    const double room = waiting_.size() - bank_.length - position_;
+    const double room = waiting_.size() - banks_[0].length - position_;
     const int ready = static_cast<int>(std::max(0.0, room / step)) / lanes * lanes;
     const Output made = out.append(ready);
-    resample(waiting_.data(), position_, step, ready, bank_, made);
+    resample(waiting_.data(), position_, step, ready, banks_[narrow_], made);
     position_ += ready * step;
     const int used = static_cast<int>(position_) / lanes * lanes;
     waiting_.drop_front(used);
@@ -109,8 +112,17 @@ Channeliser::Channeliser(double rate, double centre_hz, const std::string& chann
     : converter_(rate, middle_hz(channels) - centre_hz,
                  middle_hz(channels) - channel_hz(channels.front()) + keep_hz, least_shared_rate)
 {
+    // The spectrum repeats, and in a narrow band a channel's next copy, or the other's, is near.
+    const double room_hz = (rate - channel_hz(channels.back()) + channel_hz(channels.front())) / 2;
     for (const char channel : channels)
-        filters_.emplace_back(converter_.out_rate(), channel_hz(channel) - middle_hz(channels));
+        filters_.emplace_back(converter_.out_rate(), channel_hz(channel) - middle_hz(channels),
+                              room_hz);
+}
+
+void Channeliser::set_narrow(bool narrow)
+{
+    for (auto& filter : filters_)
+        filter.set_narrow(narrow);
 }
 
 void Channeliser::follow(double shift_hz)

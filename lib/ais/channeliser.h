@@ -7,9 +7,6 @@
 
 namespace gr::sparseais::ais {
 
-/// The width of a channel's filter, to the middle of its slopes.
-constexpr double passband_hz = 34e3;
-
 /// Shifts a stream in frequency, then halves its rate as often as it can. Adds no delay.
 class Downconverter {
 public:
@@ -41,7 +38,13 @@ private:
 /// One AIS channel of one antenna, filtered and brought to `burst_rate`.
 class ChannelFilter {
 public:
-    ChannelFilter(double rate, double offset_hz);
+    /// It never passes more than +-`room_hz`.
+    ChannelFilter(double rate, double offset_hz, double room_hz);
+
+    /// Wide, it passes a burst 60 ppm off tune. Narrow, it rejects more of the neighbours.
+    void set_narrow(bool narrow) { narrow_ = narrow; }
+    /// The part of `burst_rate` that the input's noise fills.
+    float noise_share() const { return noise_shares_[narrow_]; }
 
     /// Centres the passband on `shift_hz`. The output's frequencies stay as they were.
     void follow(double shift_hz);
@@ -57,7 +60,10 @@ private:
 
     double offset_hz_;
     Downconverter converter_;
-    FilterBank bank_;
+    /// Wide and narrow.
+    FilterBank banks_[2];
+    float noise_shares_[2];
+    bool narrow_ = false;
     Planar waiting_;
     double position_ = 0;
     std::int64_t made_ = 0;
@@ -70,6 +76,8 @@ public:
     Channeliser(double rate, double centre_hz, const std::string& channels);
 
     void follow(double shift_hz);
+    void set_narrow(bool narrow);
+    float noise_share() const { return filters_.front().noise_share(); }
 
     /// Where the next `count` samples go.
     Output input(int count);

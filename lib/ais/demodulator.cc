@@ -59,14 +59,24 @@ void Demodulator::bring_in(int bits)
 {
     const int done = samples_.size(), count = round_up(bits * samples_per_bit) - done;
     if (count > 0)
-        rotate(stream_ + done, count, -carrier_ * done, -carrier_, samples_.append(count),
-               1 / amplitude_);
+        normalise(stream_ + done, count, carrier_ * done, carrier_, amplitude_,
+                  samples_.append(count));
 }
 
 float Demodulator::fitted_noise() const
 {
     const float energy = square(amplitude_ * fit_.amplitude()) * samples_per_bit;
     return std::max(fit_.noise(), 0.8f * assumed_noise_ / energy);
+}
+
+/// The Eb/N0 by which paths are weighed. Another burst comes and goes, and makes errors in clusters
+/// that look surer than those of noise, so what stands above the noise floor counts several times.
+float Demodulator::trusted_snr() const
+{
+    const float noise = fitted_noise();
+    const float floor = noise_floor_ / (square(amplitude_ * fit_.amplitude()) * samples_per_bit);
+    const float interference = noise_floor_ > 0 ? std::max(0.0f, noise - 1.25f * floor) : 0;
+    return 1 / (noise + 3 * interference);
 }
 
 /// Puts a clean preamble in the place of one that could not be trusted.
@@ -98,7 +108,8 @@ Complex Demodulator::starting_phase(const Shape& shape) const
 bool Demodulator::follow_to_end(std::optional<Payload>& payload)
 {
     for (int steps = first_steps;; steps = std::min(steps + slot_bits, Trellis::max_steps)) {
-        need_ = first_ + steps * samples_per_bit;
+        // Later slots come with room for the burst's tail.
+        need_ = first_ + (steps + (steps > first_steps) * 12) * samples_per_bit;
         if (need_ > available_)
             return false;
         bring_in(steps);
@@ -130,6 +141,7 @@ std::optional<Payload> Demodulator::second_look(Symbols& symbols)
 {
     const Shape shape = fit_.shape();
     const float noise = fitted_noise(), gain_noise = std::max(noise, least_noise);
+    const float snr = trusted_snr();
     const int steps = std::min<int>(trellis_->steps(), symbols.size() + 24);
     amplitude_ *= fit_.amplitude();
     samples_.resize(0);
@@ -144,11 +156,11 @@ std::optional<Payload> Demodulator::second_look(Symbols& symbols)
     rival_->advance(samples_.data(), steps);
     if (rival_->best_metric(last) > trellis_->best_metric(last) + 0 * noise)
         std::swap(trellis_, rival_);
-    const int count = list_.find_ends(*trellis_, 1 / noise);
+    const int count = list_.find_ends(*trellis_, snr);
     if (!count)
         return std::nullopt;
     trellis_->trace(count - 2, trellis_->best_state(count - 2), symbols);
-    return list_.search(*trellis_, 5);
+    return list_.search(*trellis_, 1.5f);
 }
 
 /// A strong burst needs no trellis: each bit's turn of phase shows plainly.
@@ -202,7 +214,6 @@ Demodulator::Result Demodulator::read(Input stream, int available, const Sync& s
     trellis_->advance(samples_.data(), probe_steps);
     if (trellis_->best_metric(probe_steps - 1) < trellis_->best_metric(preamble_bits - 1) - 5)
         return Result::no_burst;
-
     std::optional<Payload> payload;
     if (!follow_to_end(payload))
         return Result::more_samples;
@@ -219,8 +230,8 @@ Demodulator::Result Demodulator::read(Input stream, int available, const Sync& s
         fit(1);
         const int count = std::min(reading.symbols.size(), symbols_.size());
         // Only a clear burst may break the standard.
-        if (!(plausible(*payload) ? sure_of_best_path(count, 1 / fitted_noise())
-                                  : sure_of_best_path(count, 0.2f / fitted_noise())))
+        if (!(plausible(*payload) ? sure_of_best_path(count, trusted_snr())
+                                  : sure_of_best_path(count, 0.2f * trusted_snr())))
             payload.reset();
     } else {
         const auto faded = faded_at(*trellis_);

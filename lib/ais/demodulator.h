@@ -24,6 +24,8 @@ public:
     Result read(Input stream, int available, const Sync& sync, Reading& reading);
     /// Samples that have been stored may have lost their noise, but not the errors that it made.
     void assume_noise(float density) { assumed_noise_ = density; }
+    /// Tells noise from interference. As Burst::noise_power, or 0 if unknown.
+    void set_noise_floor(float density) { noise_floor_ = density; }
     int need() const { return need_; }
 
     /// Fits the waveform again, to samples that have since been cleared of other bursts.
@@ -34,6 +36,7 @@ public:
 private:
     void bring_in(int bits);
     float fitted_noise() const;
+    float trusted_snr() const;
     void restore_preamble();
     Complex starting_phase(const Shape& shape) const;
     bool read_plainly(const Shape& shape, Reading& reading);
@@ -48,7 +51,7 @@ private:
     int available_ = 0, need_ = 0;
     std::int64_t first_ = 0;
     double carrier_ = 0;
-    float amplitude_ = 0, assumed_noise_ = 0;
+    float amplitude_ = 0, assumed_noise_ = 0, noise_floor_ = 0;
     Symbols preamble_, symbols_;
     Sync sync_;
     std::unique_ptr<Trellis> trellis_, rival_;

@@ -4,43 +4,71 @@
 #include "ais/gmsk.h"
 #include "ais/vector_ops.h"
 
+#include <functional>
+
 namespace gr::sparseais::ais {
 namespace {
 
 constexpr int known_bits = 8, all_bits = known_bits + edge_bits;
 constexpr int edge_start = known_bits * samples_per_bit, edge_samples = edge_bits * samples_per_bit;
 
-/// Full level for a while, then a straight fall, while the phase drifts evenly.
-struct Envelope {
-    float fall_start = 0, fall_bits = 0, drift = 0;
+/// Full level for a while, then a fall, straight or S-shaped.
+struct Fall {
+    float start = 0, bits = 0;
+    bool rounded = false;
 
     float level(float bit) const
     {
-        return fall_bits ? std::clamp(1 - (bit - fall_start) / fall_bits, 0.0f, 1.0f) : 0;
+        const float x = bits ? std::clamp(1 - (bit - start) / bits, 0.0f, 1.0f) : 0;
+        return rounded ? x * x * (3 - 2 * x) : x;
+    }
+};
+
+struct Envelope {
+    Fall fall;
+    /// Of the phase, in radians per bit.
+    float drift = 0;
+    /// The energy that it accounts for.
+    float explained = 0;
+};
+
+struct Falls {
+    std::vector<Fall> all;
+    /// [bit][fall]
+    std::vector<float> levels[edge_bits], energies;
+
+    Falls()
+    {
+        for (const float bits : {1, 2, 3, 4, 6, 8})
+            for (float start = 0; start + bits <= edge_bits; start += 0.5f)
+                for (const bool rounded : {false, true}) {
+                    all.push_back({start, bits, rounded});
+                    energies.push_back(0);
+                    for (int bit = 0; bit < edge_bits; ++bit) {
+                        levels[bit].push_back(all.back().level(bit + 0.375f));
+                        energies.back() += levels[bit].back() * levels[bit].back();
+                    }
+                }
     }
 };
 
 Envelope best_envelope(const Complex* bit_gains)
 {
+    static const Falls falls;
     Envelope best;
-    float most = 0;
+    std::vector<float> misses;
     for (const float drift : {0.0f, -0.07f, 0.07f, -0.15f, 0.15f}) {
-        float along[edge_bits];
+        misses = falls.energies;
         const Complex step = std::polar(1.0f, -drift);
         Complex turn = step * step;
-        for (int bit = 0; bit < edge_bits; ++bit, turn *= step)
-            along[bit] = (bit_gains[bit] * turn).real();
-        for (const float fall_bits : {1, 3, 6})
-            for (float fall_start = 0; fall_start + fall_bits <= edge_bits; ++fall_start) {
-                const Envelope envelope{fall_start, fall_bits, drift};
-                float explained = 0;
-                for (int bit = 0; bit < edge_bits; ++bit) {
-                    const float level = envelope.level(bit + 0.5f);
-                    explained += level * (2 * along[bit] - level);
-                }
-                if (explained > most)
-                    most = explained, best = envelope;
-            }
+        for (int bit = 0; bit < edge_bits; ++bit, turn *= step) {
+            const float along = (bit_gains[bit] * turn).real();
+            for (std::size_t k = 0; k < misses.size(); ++k)
+                misses[k] -= 2 * along * falls.levels[bit][k];
+        }
+        const auto least = std::min_element(misses.begin(), misses.end());
+        if (-*least > best.explained)
+            best = {falls.all[least - misses.begin()], drift, -*least};
     }
     return best;
 }
@@ -64,7 +92,7 @@ void fit_edge(Input heard, Input fitted, const Symbols& known, Shape shape, cons
     const float size = std::abs(gain) + 1e-30f;
 
     Planar centred(all_bits * samples_per_bit);
-    rotate(heard, centred.size(), 0, -reading.carrier, centred.data(), 1 / size);
+    normalise(heard, centred.size(), 0, reading.carrier, size, centred.data());
     shape.carrier = 0;
     trellis.start(known, shape, gain / size,
                   {std::max(reading.noise, 0.05f), 0.004f, 0, 1, 1e-3f, 0});
@@ -72,18 +100,28 @@ void fit_edge(Input heard, Input fitted, const Symbols& known, Shape shape, cons
     Symbols symbols;
     trellis.trace(all_bits - 1, trellis.best_state(all_bits - 1), symbols);
 
-    const Planar wave = clean_wave(symbols);
-    Complex bit_gains[edge_bits];
-    for (int bit = 0; bit < edge_bits; ++bit) {
-        const int n = edge_start + bit * samples_per_bit;
-        bit_gains[bit] = correlate(heard + n, wave.data() + n, samples_per_bit) *
-                         std::conj(gain / size) / (size * samples_per_bit);
+    // Some transmitters send a bare carrier instead of symbols.
+    Symbols bare = known;
+    bare.resize(symbols.size(), 0);
+    Planar wave(all_bits * samples_per_bit);
+    Envelope envelope;
+    for (const Symbols& guess : {std::cref(symbols), std::cref(bare)}) {
+        Planar clean = clean_wave(guess);
+        Complex bit_gains[edge_bits];
+        for (int bit = 0; bit < edge_bits; ++bit) {
+            const int n = edge_start + bit * samples_per_bit;
+            bit_gains[bit] = correlate(heard + n, clean.data() + n, samples_per_bit) *
+                             std::conj(gain / size) / (size * samples_per_bit);
+        }
+        const Envelope best = best_envelope(bit_gains);
+        // Symbols chosen to fit will also fit another burst, so they must earn their place.
+        if (best.explained + (&guess == &bare) * 0.3f > envelope.explained)
+            envelope = best, wave = std::move(clean);
     }
-    const Envelope envelope = best_envelope(bit_gains);
     const double turns = envelope.drift / (2 * pi);
     rotate(wave.data() + edge_start, edge_samples, 1.5 * turns, turns / samples_per_bit, edge);
     for (int n = 0; n < edge_samples; ++n) {
-        const Complex sample = edge[n] * gain * envelope.level(1.0f * n / samples_per_bit);
+        const Complex sample = edge[n] * gain * envelope.fall.level(1.0f * n / samples_per_bit);
         edge.re[n] = sample.real();
         edge.im[n] = sample.imag();
     }

@@ -55,7 +55,7 @@ std::vector<float> half_band_taps(double protected_band)
 
 FilterBank resampling_bank(double pass, double stop)
 {
-    FilterBank bank{120, round_up(length_for(channel_db, stop - pass)), {}};
+    FilterBank bank{120, round_up(length_for(channel_db, stop - pass) + 1e-6), {}};
     for (int phase = 0; phase <= bank.phases; ++phase) {
         const auto row =
             low_pass_taps(bank.length, (pass + stop) / 2, 1.0 * phase / bank.phases, channel_db);

@@ -28,7 +28,9 @@ void InputMonitor::remove_dc(Output samples, int count, double seconds)
         dc_weight_ = dc_weight_ * (1 - seconds / memory_s) + weight;
         dc_ += (levels.mean - dc_) * static_cast<float>(weight / dc_weight_);
     }
-    const Complex dc = dc_;
+    // At first, a small offset may be only a burst's own.
+    dc_seconds_ += seconds;
+    const Complex dc = dc_seconds_ > 0.15 || std::norm(dc_) > levels.variance ? dc_ : 0;
     for (int n = 0; n < count; ++n) {
         samples.re[n] -= dc.real();
         samples.im[n] -= dc.imag();

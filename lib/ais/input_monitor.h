@@ -20,7 +20,7 @@ public:
 private:
     bool alive_ = false;
     Complex dc_ = 0;
-    double dc_weight_ = 0;
+    double dc_weight_ = 0, dc_seconds_ = 0;
     float peak_ = 0;
     std::uint64_t blocks_ = 0, invalid_ = 0, measured_ = 0, at_peak_ = 0;
 };

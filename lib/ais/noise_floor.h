@@ -2,38 +2,44 @@
 #pragma once
 
 #include <algorithm>
-#include <optional>
+#include <array>
 
 namespace gr::sparseais::ais {
 
-/// Follows the noise under a busy channel, as a low quantile of the power in short blocks.
+/// Follows the noise under a busy channel, as a low quantile of the power in recent short blocks.
 class NoiseFloor {
 public:
     static constexpr int block = 64;
 
     void add(float power)
     {
+        // Silence is a gap in the samples, not a level of noise.
         if (!(power > 0))
             return;
-        if (blocks_ == 0)
-            level_ = power;
-        blocks_ = std::min(blocks_ + 1, 400);
-        const float step = 8.0f / (blocks_ + 16);
-        // A burst can only raise the power, so one far quieter block is believed at once.
-        level_ = power < level_ / 4 ? 2 * power
-                                    : level_ * (power < level_ ? 1 - step * 0.8f : 1 + step * 0.2f);
+        recent_[added_++ % recent_.size()] = power;
+        if (added_ % (added_ < recent_.size() ? 8 : 32))
+            return;
+        auto sorted = recent_;
+        const auto count = std::min(added_, sorted.size());
+        std::nth_element(sorted.begin(), sorted.begin() + count / 5, sorted.begin() + count);
+        constexpr float fifth_over_mean = 0.89f;
+        power_ = sorted[count / 5] / fifth_over_mean;
     }
 
-    /// The mean power of noise alone.
-    std::optional<float> power() const
+    void scale(float factor)
     {
-        constexpr float fifth_over_mean = 0.9f;
-        return blocks_ < 16 ? std::nullopt : std::optional(level_ / fifth_over_mean);
+        for (float& power : recent_)
+            power *= factor;
+        power_ *= factor;
     }
+
+    /// The mean power of noise alone, or 0 until that is known.
+    float power() const { return power_; }
 
 private:
-    float level_ = 0;
-    int blocks_ = 0;
+    std::array<float, 128> recent_{};
+    std::size_t added_ = 0;
+    float power_ = 0;
 };
 
 } // namespace gr::sparseais::ais

@@ -102,10 +102,10 @@ void PairReader::detect(Input stream, int anchor, float agility, Pair& pair)
     const int steps = (end_ - anchor) / samples_per_bit;
     const int back_steps = std::max(bits[0], bits[1]) + slip_bits;
     const Output samples = rest_.resize(std::max(steps, back_steps) * samples_per_bit);
-    rotate(stream + anchor, steps * samples_per_bit, 0, 0, samples, scale);
+    normalise(stream + anchor, steps * samples_per_bit, 0, 0, pair[0].amplitude, samples);
     const auto later = trellis_.run(samples, steps, onward, agility);
     reverse(stream + (anchor - 1), back_steps * samples_per_bit, samples);
-    rotate(samples, back_steps * samples_per_bit, 0, 0, samples, scale);
+    normalise(samples, back_steps * samples_per_bit, 0, 0, pair[0].amplitude, samples);
     const auto earlier = trellis_.run(samples, back_steps, backward, agility);
     for (int s = 0; s < 2; ++s) {
         Symbols detected(earlier[s].rend() - (bits[s] - 1 + slip_bits), earlier[s].rend());
@@ -142,9 +142,12 @@ std::optional<Reading> PairReader::read(Input stream, int available, Pair pair,
         pair[1] = second;
         refit(1);
         refit(0);
-        for (const Reading& reading : pair)
-            if (reading.decoded())
+        for (Reading& reading : pair) {
+            // With much unexplained, a right CRC could be luck.
+            if (reading.decoded() && reading.noise < 0.1f)
                 return reading;
+            reading.payload.clear();
+        }
         if (pair[0].symbols == old[0].symbols && pair[1].symbols == old[1].symbols)
             break;
     }

@@ -29,6 +29,19 @@ bool motion_allowed(const Payload& payload, int first)
     return position_allowed(payload, first) && course <= 3600 && (heading < 360 || heading == 511);
 }
 
+/// Text is padded with '@' or spaces, and nothing follows the padding.
+bool text_allowed(const Payload& payload, int first, int characters)
+{
+    bool ended = false;
+    for (int k = 0; k < characters; ++k) {
+        const auto code = field(payload, first + 6 * k, 6);
+        if (ended && code != 0 && code != ' ')
+            return false;
+        ended |= code == 0;
+    }
+    return true;
+}
+
 } // namespace
 
 bool plausible(const Payload& payload)
@@ -41,16 +54,22 @@ bool plausible(const Payload& payload)
     case 2:
     case 3:
         return motion_allowed(payload, 61);
+    case 5:
+        return text_allowed(payload, 70, 7) && text_allowed(payload, 112, 20) &&
+               text_allowed(payload, 302, 20);
     case 18:
-    case 19:
         return motion_allowed(payload, 57);
+    case 19:
+        return motion_allowed(payload, 57) && text_allowed(payload, 143, 20);
+    case 24:
+        return field(payload, 38, 2) != 0 || text_allowed(payload, 40, 20);
     case 4:
     case 11:
         return position_allowed(payload, 79);
     case 9:
         return position_allowed(payload, 61);
     case 21:
-        return position_allowed(payload, 164);
+        return position_allowed(payload, 164) && text_allowed(payload, 43, 20);
     default:
         return true;
     }

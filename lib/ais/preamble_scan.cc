@@ -26,11 +26,12 @@ void phase_changes(const std::vector<Input>& antennas, int count, PreambleScan::
     for (int m = 0; m < count; m += lanes) {
         Z change[2];
         Wide power[2];
-        for (const Input& antenna : antennas)
+        for (std::size_t a = 0; a < antennas.size(); ++a)
             for (int half = 0; half < 2; ++half) {
-                const Input from = antenna + (2 * m + half * lanes);
-                change[half] += against(load(from + Trigger::lag), load(from));
-                power[half] += norm(load(from));
+                const Input from = antennas[a] + (2 * m + half * lanes);
+                const Z weighted = scaled(load(from), work.weights[a]);
+                change[half] += against(load(from + Trigger::lag), weighted);
+                power[half] += against(load(from), weighted).re;
             }
         store(fold(change[0], change[1]), changes + m);
         store(fold(power[0], power[1]), &work.energy[m]);
@@ -38,14 +39,18 @@ void phase_changes(const std::vector<Input>& antennas, int count, PreambleScan::
 }
 
 /// Random data also correlates a little, but less than its power would lead one to expect.
-void confirm(const std::vector<Input>& antennas, std::int64_t first, int at, Complex correlation,
-             std::vector<Trigger>& found)
+void confirm(const std::vector<Input>& antennas, const PreambleScan::Work& work, std::int64_t first,
+             int at, Complex correlation, float energy, std::vector<Trigger>& found)
 {
     Complex step = 0;
-    for (const Input& antenna : antennas)
-        step += correlate(antenna + (at + 1), antenna + at, PreambleScan::window - 1);
-    const float strength = std::sqrt(std::norm(std::complex<double>(correlation)));
-    if (strength > 0.5f * std::sqrt(std::norm(std::complex<double>(step))))
+    for (std::size_t a = 0; a < antennas.size(); ++a)
+        step += work.weights[a] *
+                correlate(antennas[a] + (at + 1), antennas[a] + at, PreambleScan::window - 1);
+    constexpr float burst_step = 0.95f;
+    const float signal =
+        (std::abs(step) - work.noise_step * energy) / (burst_step - work.noise_step);
+    const float strength = std::abs(correlation);
+    if (strength > 0.47f * std::min(signal, energy))
         found.push_back({first + at, strength, std::arg(correlation) / float(2 * pi * Trigger::lag),
                          std::arg(step) / float(2 * pi)});
 }
@@ -71,8 +76,7 @@ void scan(const std::vector<Input>& antennas, std::int64_t first, int count,
             total += load(energy + m + k);
         store(total, energy + m);
     }
-    // Noise alone passes a few times a second.
-    const float threshold = 0.27f / std::pow(antennas.size(), 0.35f);
+    const float threshold = work.threshold;
     for (int m = 0; m < starts; m += lanes) {
         BothPolarities training, flag;
         for (int k = 0; k < period; ++k)
@@ -90,11 +94,12 @@ void scan(const std::vector<Input>& antennas, std::int64_t first, int count,
         const Z best = if_less(norm(up), norm(down), down, up);
         if (!(largest(norm(best)) > threshold * threshold))
             continue;
-        float strength[lanes], re[lanes], im[lanes];
+        float strength[lanes], energies[lanes], re[lanes], im[lanes];
         store(if_less(threshold * threshold, norm(best), sqrt(norm(best)) * total, 0.0f), strength);
         store(scaled(best, total), {re, im});
+        store(total, energies);
         const int lane = std::max_element(strength, strength + lanes) - strength;
-        confirm(antennas, first, 2 * (m + lane), {re[lane], im[lane]}, found);
+        confirm(antennas, work, first, 2 * (m + lane), {re[lane], im[lane]}, energies[lane], found);
     }
 }
 
@@ -112,6 +117,19 @@ PreambleScan::PreambleScan()
             from[Trigger::lag] * std::conj(from[0]) + from[Trigger::lag + 1] * std::conj(from[1]);
         work_.taps.push_back(change / std::abs(change));
     }
+}
+
+void PreambleScan::set_noise(const std::vector<float>& powers, int antennas, float share)
+{
+    work_.weights.assign(antennas, 1);
+    for (std::size_t a = 0; a < powers.size(); ++a)
+        work_.weights[a] = *std::min_element(powers.begin(), powers.end()) / powers[a];
+    if (share == share_)
+        return;
+    share_ = share;
+    work_.noise_step = std::min(0.7, std::sin(pi * share) / (pi * share));
+    // Noise alone passes a few times a second.
+    work_.threshold = 0.254f / std::sqrt(std::max(share, 0.4f)) / std::pow(antennas, 0.4f);
 }
 
 float PreambleScan::power(int index) const

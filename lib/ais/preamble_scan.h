@@ -33,17 +33,23 @@ public:
     /// `first` is the position of the antennas' first sample.
     void scan(const std::vector<Input>& antennas, std::int64_t first, int count,
               std::vector<Trigger>& found);
+    /// As ChannelStream gives them. A noisy antenna counts for less.
+    void set_noise(const std::vector<float>& powers, int antennas, float share);
     /// The mean power of one group of the last scan. Three more follow those that were asked for.
     float power(int index) const;
 
     struct Work {
         Samples taps;
+        std::vector<float> weights;
+        /// Noise's correlation from one sample to the next.
+        float noise_step, threshold;
         Planar changes, periods;
         Floats energy;
     };
 
 private:
     Work work_;
+    float share_ = 0;
 };
 
 } // namespace gr::sparseais::ais

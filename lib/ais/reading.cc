@@ -5,6 +5,14 @@
 
 namespace gr::sparseais::ais {
 
+float Reading::power() const
+{
+    float total = 0;
+    for (const Complex gain : gains)
+        total += std::norm(gain * amplitude);
+    return total;
+}
+
 void Reading::add_to(Output at_first, Complex gain) const
 {
     add_scaled(ramp.data(), ramp.size(), gain, at_first + -ramp.size());

@@ -31,6 +31,8 @@ struct Reading {
     Samples gains;
 
     bool decoded() const { return !payload.empty(); }
+    /// On all antennas together.
+    float power() const;
     std::int64_t end() const { return first + waveform.size(); }
     bool overlaps(const Reading& other) const { return other.first < end() && first < other.end(); }
     /// For samples from `first` on, with `carrier` removed.

@@ -2,7 +2,6 @@
 #include "ais/receiver.h"
 
 #include "ais/burst_finder.h"
-#include "ais/burst_merger.h"
 #include "ais/channeliser.h"
 #include "ais/input_monitor.h"
 #include "ais/tuner_error.h"
@@ -16,23 +15,21 @@ namespace {
 /// All that starts afresh with each unbroken stream.
 struct Stream {
     Stream(double rate, double centre_hz, int antennas, double start_s)
-        : channels(channels_in_band(rate, centre_hz)), merger(centre_hz), start_s(start_s)
+        : channels(channels_in_band(rate, centre_hz)), start_s(start_s)
     {
         if (!channels.empty())
             channelisers.assign(antennas, Channeliser(rate, centre_hz, channels));
         for (const char channel : channels)
-            finders.emplace_back(channel, antennas, std::min(rate, passband_hz) / burst_rate);
-        const double mirror_sum_hz = 2 * centre_hz - channel_hz('A') - channel_hz('B');
-        if (finders.size() == 2 && std::abs(mirror_sum_hz) < passband_hz / 2)
-            for (int c = 0; c < 2; ++c)
-                finders[c].beware_of(finders[1 - c], mirror_sum_hz);
+            finders.emplace_back(channel, antennas, channelisers[0].noise_share());
+        for (std::size_t c = 0; finders.size() == 2 && c < 2; ++c)
+            finders[c].beware_of(finders[1 - c], 2 * centre_hz - channel_hz('A') - channel_hz('B'));
     }
 
     std::string channels;
     std::vector<Channeliser> channelisers;
     std::vector<BurstFinder> finders;
-    BurstMerger merger;
-    double start_s, shift_hz = 0, worked_s = 0, steered_s = -1;
+    double start_s, shift_hz = 0, worked_s = 0, steered_s = -1, heard_s = -INFINITY;
+    bool narrow = false;
     std::uint64_t samples = 0;
 };
 
@@ -76,7 +73,7 @@ struct Receiver::State {
     std::vector<InputMonitor> monitors;
     TunerError tuner;
     std::optional<Stream> stream;
-    std::vector<Burst> fresh;
+    std::vector<Burst> waiting;
 
     State(double rate, double centre_hz, int antennas)
         : rate(rate), centre_hz(centre_hz), antennas(antennas),
@@ -115,42 +112,65 @@ struct Receiver::State {
         stream->worked_s = now_s;
         double settled_s = now_s;
         for (BurstFinder& finder : stream->finders) {
-            finder.work(fresh);
+            finder.work(waiting);
             settled_s = std::min(settled_s, finder.settled_s());
         }
         give_out(settled_s, found);
         steer(now_s);
     }
 
+    /// In order of arrival, except that a long burst on one channel must not hold up the other's.
     void give_out(double settled_s, std::vector<Burst>& found)
     {
-        for (Burst& burst : fresh) {
+        constexpr double longest_wait_s = 0.03;
+        const auto waits = [&](const Burst& burst) {
+            const double end_s = burst.toa_s + burst.length() / burst_rate;
+            return burst.toa_s > settled_s && end_s + longest_wait_s > stream->samples / rate;
+        };
+        std::sort(waiting.begin(), waiting.end(),
+                  [](const Burst& a, const Burst& b) { return a.toa_s < b.toa_s; });
+        for (auto burst = waiting.begin(); burst != waiting.end();) {
+            if (waits(*burst)) {
+                ++burst;
+                continue;
+            }
             // Where the band is narrow, one channel's alias comes close to the other.
-            if (std::abs(channel_hz(burst.channel) + burst.freq_offset_hz - centre_hz) < rate / 2)
-                stream->merger.add(std::move(burst));
-        }
-        fresh.clear();
-        std::size_t next = found.size();
-        stream->merger.release(settled_s, stream->samples / rate, found);
-        for (; next < found.size(); ++next) {
-            Burst& burst = found[next];
-            burst.toa_s += stream->start_s;
-            if (burst.crc_ok())
-                tuner.add(mmsi(burst.payload), burst.freq_offset_hz);
+            if (std::abs(channel_hz(burst->channel) + burst->freq_offset_hz - centre_hz) <
+                rate / 2) {
+                burst->toa_s += stream->start_s;
+                if (burst->crc_ok()) {
+                    tuner.add(mmsi(burst->payload), burst->freq_offset_hz);
+                    stream->heard_s = burst->toa_s - stream->start_s;
+                }
+                found.push_back(std::move(*burst));
+            }
+            burst = waiting.erase(burst);
         }
     }
 
-    /// Keeps the channel filters centred on the ships, so that they reject the neighbours.
+    /// Once the ships have shown where they are, the channel filters close in on them. After a
+    /// silence they open again, in case the tuner has moved.
     void steer(double now_s)
     {
-        if (tuner.ships() < 3 || now_s < stream->steered_s + 0.5)
+        constexpr double silence_s = 10;
+        if (tuner.ships() < 3 || now_s < stream->steered_s + 0.25 || stream->channels.empty())
             return;
         stream->steered_s = now_s;
-        if (std::abs(tuner.hz() - stream->shift_hz) < 2e3)
-            return;
-        stream->shift_hz = tuner.hz();
-        for (Channeliser& channeliser : stream->channelisers)
-            channeliser.follow(stream->shift_hz);
+        const bool narrow = now_s < stream->heard_s + silence_s && tuner.agreed();
+        const double shift_hz = narrow ? tuner.hz() : 0;
+        const bool moved =
+            narrow ? std::abs(shift_hz - stream->shift_hz) > 1e3 : stream->shift_hz != 0;
+        for (Channeliser& channeliser : stream->channelisers) {
+            channeliser.set_narrow(narrow);
+            if (moved)
+                channeliser.follow(shift_hz);
+        }
+        if (moved)
+            stream->shift_hz = shift_hz;
+        if (narrow != stream->narrow)
+            for (BurstFinder& finder : stream->finders)
+                finder.stream().set_noise_share(stream->channelisers[0].noise_share());
+        stream->narrow = narrow;
     }
 
     void finish(std::vector<Burst>& found)
@@ -167,7 +187,7 @@ struct Receiver::State {
             }
         }
         for (BurstFinder& finder : stream->finders)
-            finder.finish(fresh);
+            finder.finish(waiting);
         give_out(INFINITY, found);
     }
 };

@@ -18,8 +18,8 @@ std::string channels_in_band(double sample_rate, double centre_hz);
 /// Throws std::invalid_argument if a limit is passed or the band holds no channel.
 void check_receiver_limits(double sample_rate, double centre_hz, int antennas);
 
-/// Samples in, bursts out, in order of arrival. The bursts do not depend on how the samples are
-/// divided among calls.
+/// Samples in, bursts out, nearly in order of arrival. The bursts do not depend on how the samples
+/// are divided among calls.
 class Receiver {
 public:
     /// Throws as `check_receiver_limits` does.

@@ -22,6 +22,15 @@ public:
 
     int ships() const { return votes_.size(); }
 
+    /// Whether all of the last few ships lie close to `hz()`.
+    bool agreed() const
+    {
+        const double middle = hz();
+        return std::all_of(
+            votes_.end() - std::min(ships(), 8), votes_.end(),
+            [&](const Vote& vote) { return std::abs(vote.offset_hz - middle) < 2.5e3; });
+    }
+
     /// Needs at least one ship.
     double hz() const
     {

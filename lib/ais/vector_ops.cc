@@ -133,6 +133,13 @@ void resample(Input in, double position, double step, int out_count, const Filte
         store(resampled<lanes>(in, fixed_position + n * fixed_step, fixed_step, bank), out + n);
 }
 
+void clip(Output samples, int count, float most)
+{
+    for (int n = 0; n < count; n += lanes)
+        for (float* part : {samples.re + n, samples.im + n})
+            store(min(max(load(part), -most), most), part);
+}
+
 void limit(Output samples, int count)
 {
     for (int n = 0; n < count; n += lanes) {
@@ -191,6 +198,7 @@ HWY_EXPORT(rotate);
 HWY_EXPORT(filter);
 HWY_EXPORT(halve);
 HWY_EXPORT(resample);
+HWY_EXPORT(clip);
 HWY_EXPORT(limit);
 HWY_EXPORT(slice);
 HWY_EXPORT(add_scaled);
@@ -222,6 +230,11 @@ void resample(Input in, double position, double step, int out_count, const Filte
               Output out)
 {
     HWY_DYNAMIC_DISPATCH(resample)(in, position, step, out_count, bank, out);
+}
+
+void clip(Output samples, int count, float most)
+{
+    HWY_DYNAMIC_DISPATCH(clip)(samples, count, most);
 }
 
 void limit(Output samples, int count) { HWY_DYNAMIC_DISPATCH(limit)(samples, count); }

@@ -49,6 +49,18 @@ inline void reverse(Input last, int count, Output out)
     }
 }
 
+/// Keeps real and imaginary parts within +-`most`.
+void clip(Output samples, int count, float most);
+
+/// Removes a carrier and scales `amplitude` to 1. What is far larger is clipped, so that neither
+/// an impulse nor a stronger burst can overflow the sums that follow.
+inline void normalise(Input in, int count, double turns, double carrier, float amplitude,
+                      Output out)
+{
+    rotate(in, count, -turns, -carrier, out, 1 / std::max(amplitude, 1e-20f));
+    clip(out, count, 30);
+}
+
 /// Scales each sample to magnitude 1.
 void limit(Output samples, int count);
 
