@@ -10,7 +10,6 @@ import os
 import resource
 import socket
 import subprocess
-import sys
 import tarfile
 import tempfile
 import time
@@ -24,13 +23,13 @@ from gnuradio import blocks, gr, sparseais
 from gnuradio.sparseais import cli
 from gnuradio.sparseais.flowgraph import Chain, Outputs, Settings, Source
 from gnuradio.sparseais.recordings import open_recordings
+from peer import peer_command
+from timing import COMMAND, Row, print_table
 
 HARBOUR = {"ships": 150, "ebn0_db": 5, "ebn0_span_db": 30, "tuner_error_hz": 1500}
-COMMAND = [sys.executable, "-c", "from gnuradio.sparseais.cli import main; main()", "decode", "-q"]
+DECODE = [*COMMAND, "decode", "-q"]
 WAV_TYPES = {"cu8": "PCM_U8", "cs16": "PCM_16", "cf32": "FLOAT"}
 RUNS = 7
-
-Row = tuple[str, str, str, str, str]
 
 
 def best(work: Callable[[], object], clock: Callable[[], float] = time.process_time) -> float:
@@ -81,8 +80,7 @@ def read_only(path: Path) -> None:
 
 def peer_cpu(peer: str, data: Path, rate: float) -> float:
     def run(path: object) -> float:
-        source = ["-r", "cu8", str(path), "-s", f"{rate:.0f}"]
-        arguments = [peer, "-X", "off", *source, "-n", "-m", "11"]
+        arguments = peer_command(peer, str(path), "cu8", rate)
         return best(lambda: subprocess.run(arguments, capture_output=True), children_cpu)
 
     return run(data) - run(os.devnull)
@@ -158,10 +156,10 @@ def outputs(scene: Scene) -> Iterator[Row]:
 
 def process(scene: Scene, copies: int) -> Iterator[Row]:
     raw = ["--rate", str(scene.rate), "--format", "cu8"]
-    start_up = best(lambda: subprocess.run([*COMMAND, os.devnull, *raw]), time.perf_counter)
+    start_up = best(lambda: subprocess.run([*DECODE, os.devnull, *raw]), time.perf_counter)
     yield "start-up, wall clock", "command", "no samples", f"{start_up:.2f} s", ""
     data = scene.save("cu8").with_suffix(".sigmf-data").read_bytes()
-    arguments = [*COMMAND, "-", *raw, "--json"]
+    arguments = [*DECODE, "-", *raw, "--json"]
     with subprocess.Popen(arguments, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL) as child:
         assert child.stdin
         for _ in range(copies):
@@ -191,12 +189,9 @@ def main() -> None:
     parser.add_argument("--quick", action="store_true")
     parser.add_argument("--peer", help="an AIS-catcher binary")
     options = parser.parse_args()
-    line = "{:24} {:9} {:24} {:>12}  {}".format
-    print(line("feature", "interface", "input", "time", "peer, or ratio"))
     with tempfile.TemporaryDirectory() as folder:
         chosen = [options.only] if options.only else parts
-        for row in rows(Path(folder), chosen, options.quick, options.peer):
-            print(line(*row), flush=True)
+        print_table(rows(Path(folder), chosen, options.quick, options.peer))
 
 
 if __name__ == "__main__":

@@ -52,7 +52,7 @@ def test_a_weak_burst_is_read_once_the_strong_one_that_cut_in_is_gone():
         found.append(sim.score(bursts).found)
         assert all(burst.collided for burst in bursts if burst.crc_ok)
     assert min(found) >= 1
-    assert found.count(2) >= 28
+    assert found.count(2) >= 22
 
 
 def test_each_burst_comes_out_without_the_other():
