@@ -176,8 +176,8 @@ bool ChannelStream::holds_original_of(const Reading& image, double carrier_sum) 
         return false;
     Planar mirrored(count);
     const Output samples = mirrored.data();
-    rotate(image.waveform.data() + skip, count, 0, -carrier_sum, samples, 1 / image.amplitude);
-    std::transform(samples.im, samples.im + count, samples.im, std::negate());
+    conjugate(image.waveform.data() + skip, count, samples);
+    rotate(samples, count, 0, carrier_sum, samples, 1 / image.amplitude);
     double explained = 0;
     for (int antenna = 0; antenna < antennas(); ++antenna)
         explained +=

@@ -4,13 +4,17 @@
 #include "ais/burst_finder.h"
 #include "ais/channeliser.h"
 #include "ais/input_monitor.h"
+#include "ais/mirror_canceller.h"
 #include "ais/tuner_error.h"
 
 #include <cstdio>
 #include <stdexcept>
+#include <utility>
 
 namespace gr::sparseais::ais {
 namespace {
+
+constexpr double mid_band_hz = (channel_hz('A') + channel_hz('B')) / 2;
 
 /// All that starts afresh with each unbroken stream.
 struct Stream {
@@ -19,18 +23,22 @@ struct Stream {
     {
         if (!channels.empty())
             channelisers.assign(antennas, Channeliser(rate, centre_hz, channels));
+        if (channels.size() == 2 && centre_hz == mid_band_hz)
+            cancellers.resize(antennas);
         for (const char channel : channels)
             finders.emplace_back(channel, antennas, channelisers[0].noise_share());
         for (std::size_t c = 0; finders.size() == 2 && c < 2; ++c)
-            finders[c].beware_of(finders[1 - c], 2 * centre_hz - channel_hz('A') - channel_hz('B'));
+            finders[c].beware_of(finders[1 - c], 2 * (centre_hz - mid_band_hz));
     }
 
     std::string channels;
     std::vector<Channeliser> channelisers;
+    std::vector<MirrorCanceller> cancellers;
     std::vector<BurstFinder> finders;
     double start_s, shift_hz = 0, worked_s = 0, steered_s = -1, heard_s = -INFINITY;
     bool narrow = false;
     std::uint64_t samples = 0;
+    std::int64_t cancelled_to = 0;
 };
 
 } // namespace
@@ -91,7 +99,7 @@ struct Receiver::State {
         if (stream->channels.empty())
             return;
         Channeliser& channeliser = stream->channelisers[antenna];
-        const bool dc_in_band = std::abs(std::abs(centre_hz - 162e6) - 25e3) < 21e3;
+        const bool dc_in_band = std::abs(std::abs(centre_hz - mid_band_hz) - 25e3) < 21e3;
         const Output input = channeliser.input(block);
         monitors[antenna].take(samples, block, real, input);
         if (dc_in_band)
@@ -102,6 +110,20 @@ struct Receiver::State {
         channeliser.process(outputs);
     }
 
+    void cancel_mirrors()
+    {
+        if (stream->cancellers.empty())
+            return;
+        ChannelStream &a = stream->finders[0].stream(), &b = stream->finders[1].stream();
+        const int count = a.end() - std::exchange(stream->cancelled_to, a.end());
+        const auto newest = [count](Planar& samples) {
+            return samples.data() + (samples.size() - count);
+        };
+        for (int antenna = 0; antenna < antennas; ++antenna)
+            stream->cancellers[antenna].process(newest(a.samples(antenna)),
+                                                newest(b.samples(antenna)), count);
+    }
+
     /// Call when each antenna has had one more block.
     void find_bursts(std::vector<Burst>& found)
     {
@@ -110,6 +132,7 @@ struct Receiver::State {
         if (now_s < stream->worked_s + 0.006)
             return;
         stream->worked_s = now_s;
+        cancel_mirrors();
         double settled_s = now_s;
         for (BurstFinder& finder : stream->finders) {
             finder.work(waiting);
@@ -186,6 +209,7 @@ struct Receiver::State {
                 rest.clear();
             }
         }
+        cancel_mirrors();
         for (BurstFinder& finder : stream->finders)
             finder.finish(waiting);
         give_out(INFINITY, found);

@@ -4,6 +4,8 @@
 
 #include "ais/planar.h"
 
+#include <functional>
+
 namespace gr::sparseais::ais {
 
 /// Copies interleaved samples, with 0 for any that is not a usable number.
@@ -39,6 +41,12 @@ struct FilterBank {
 /// out[n] is the filter applied from in[position + n * step]. `out_count` is a multiple of `lanes`.
 void resample(Input in, double position, double step, int out_count, const FilterBank& bank,
               Output out);
+
+inline void conjugate(Input in, int count, Output out)
+{
+    std::copy_n(in.re, count, out.re);
+    std::transform(in.im, in.im + count, out.im, std::negate());
+}
 
 /// out[n] = conj(last[-n]). GMSK played backwards so is GMSK of the same symbols in reverse.
 inline void reverse(Input last, int count, Output out)

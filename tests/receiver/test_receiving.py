@@ -172,6 +172,24 @@ def test_a_mirror_image_is_not_a_message(scene):
     assert result.share > 0.85
 
 
+def test_a_mirror_image_is_taken_out():
+    sim = sparseais.simulate(
+        seconds=6, ships=0, load=0.8, ebn0_db=12, ebn0_span_db=30, **REAL_SHIPS
+    )
+    bursts = sparseais.receive(sim.samples + (0.04 + 0.05j) * sim.samples.conj(), RATE)
+    later = {each.payload for each in sim.sent if each.toa_s > 2}
+    assert later <= {burst.payload for burst in bursts}
+    assert not any(burst.collided for burst in bursts if burst.toa_s > 2)
+
+
+def test_the_filters_open_again_after_a_silence():
+    first = sparseais.simulate(seconds=1, tuner_error_hz=8000)
+    silence = sparseais.simulate(seconds=11, load=0)
+    second = sparseais.simulate(seconds=1, tuner_error_hz=-8000, seed=2)
+    bursts = sparseais.receive(np.r_[first.samples, silence.samples, second.samples], RATE)
+    assert second.score([burst for burst in bursts if burst.toa_s > 2]).share == 1
+
+
 def test_a_dc_spike_on_the_channel():
     sim = sparseais.simulate(seconds=3, sample_rate=250e3, center_freq=162.025e6, ebn0_db=10)
     spike = 10 * np.sqrt(sim.noise_power)
