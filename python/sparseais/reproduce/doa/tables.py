@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..figures import table
+from ..figures import document, table
 from . import printed
 from .experiments import INTERVALS_DEG, SNRS_DB, STEPS, Curves, Experiments
 
@@ -31,7 +31,7 @@ def write_up(experiments: Experiments) -> str:
         },
         "Table 2: CPU seconds for 200 trials at 10 dB": _times(experiments),
     }
-    return "\n".join(f"## {title}\n\n{body}\n" for title, body in sections.items())
+    return document(sections)
 
 
 def _listed(degrees: Iterable[float]) -> str:

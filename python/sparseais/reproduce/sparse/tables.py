@@ -3,7 +3,7 @@
 
 from collections.abc import Callable
 
-from ..figures import table
+from ..figures import document, table
 from .experiments import BITS, ITERATIONS, SIZES, SPARSITIES, Outcome, Study
 
 
@@ -13,7 +13,7 @@ def write_up(study: Study) -> str:
         "Table 1: bit errors (%) on the training signals": _errors(study, lambda o: o.ber),
         "Table 1: bit errors (%) on unseen signals": _errors(study, lambda o: o.unseen_ber),
     }
-    return "\n".join(f"## {title}\n\n{text}\n" for title, text in sections.items())
+    return document(sections)
 
 
 def _errors(study: Study, rate: Callable[[Outcome], float]) -> str:
