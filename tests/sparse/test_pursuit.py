@@ -61,6 +61,16 @@ def test_omp_leaves_a_residual_orthogonal_to_its_atoms(dtype, length, count, non
     assert (abs(overlaps[codes != 0]) < 1e-2).all()
 
 
+def test_each_result_is_a_sound_matrix_of_its_own():
+    first, second = (sparseais.omp(np.eye(3), y, 2) for y in ([1.0, 0, 2], [0, 3j, 0]))
+    for codes in (first, second):
+        codes.check_format(full_check=True)
+    first.resize(5, 2)
+    assert (first @ [1, 1]).tolist() == [1, 0, 2, 0, 0]
+    assert (second.T @ second).toarray().tolist() == [[-9]]
+    assert sparseais.omp(np.eye(3), [0, 0, 1], 2).toarray().tolist() == [[0], [0], [1]]
+
+
 def test_omp_recovers_complex_weights():
     atoms, _ = planted(48, 96, 1, 1, np.complex64)
     codes = sparseais.omp(atoms, atoms[:, [3, 50, 95]] @ np.array([2j, -1, 1 + 1j]), n_nonzero=3)

@@ -1,7 +1,9 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Orthogonal matching pursuit and K-SVD, on real or complex signals."""
 
+from copy import copy
 from dataclasses import dataclass
+from functools import lru_cache
 from numbers import Integral, Real
 from typing import Any
 
@@ -29,8 +31,6 @@ def omp(D: ArrayLike, Y: ArrayLike, n_nonzero: int | None = None, tol: float | N
     atom can lower it. With neither given it gets a tenth of the atoms. Atoms may have any norm.
     The work is in single precision if both arrays are.
     """
-    from scipy.sparse import csc_matrix
-
     atoms, signals = _matrices(D=D, Y=Y)
     if len(atoms) != len(signals):
         raise InputError(
@@ -39,8 +39,22 @@ def omp(D: ArrayLike, Y: ArrayLike, n_nonzero: int | None = None, tol: float | N
     count = atoms.shape[1]
     if n_nonzero is None:
         n_nonzero = max(1, count // 10 if tol is None else count)
-    codes = run_omp(atoms, signals, _whole("n_nonzero", n_nonzero), _tolerance(tol))
-    return csc_matrix(codes, shape=(count, signals.shape[1]))
+    weights, chosen, starts = run_omp(
+        atoms, signals, _whole("n_nonzero", n_nonzero), _tolerance(tol)
+    )
+    index_type = np.int32 if len(weights) < 2**31 else np.int64
+    codes = copy(_empty_codes(count, signals.shape[1]))
+    codes.data = weights
+    codes.indices, codes.indptr = chosen.astype(index_type, copy=False), starts.astype(index_type)
+    return codes
+
+
+@lru_cache(maxsize=4)
+def _empty_codes(atoms: int, signals: int) -> Any:
+    """To copy and fill: SciPy's constructor takes as long to check a signal as we to code it."""
+    from scipy.sparse import csc_matrix
+
+    return csc_matrix((atoms, signals))
 
 
 def ksvd(
