@@ -8,8 +8,8 @@ from typing import Any
 from gnuradio import gr
 
 from ..errors import InputError
+from ..message_block import MessageBlock
 from ..sparse.coding import DictionaryLike, dictionary_for
-from ..sparse.message_block import MessageBlock
 from ..sparseais_python import Code, encode_pdu
 from .layout import PathLike
 from .writer import ArchiveWriter

@@ -8,7 +8,7 @@ import pmt
 from gnuradio import gr
 
 from ..errors import InputError
-from ..sparse.message_block import MessageBlock
+from ..message_block import MessageBlock
 from ..sparseais_python import Backlog, end_stream
 from .layout import PathLike
 from .reader import Archive, Record

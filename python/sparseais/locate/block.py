@@ -9,14 +9,14 @@ import pmt
 from gnuradio import gr
 from numpy.typing import ArrayLike
 
+from ..message_block import MessageBlock
 from ..sparseais_python import Burst
 from .locating import Fix, Locator, Status
 
-_PORT = pmt.intern("bursts")
 _KEYS = {field.name: pmt.intern(field.name) for field in fields(Fix)}
 
 
-class locator(gr.basic_block):
+class locator(MessageBlock):
     """A Locator that adds the fields of a Fix, less those that are None, to each burst."""
 
     def __init__(
@@ -27,19 +27,18 @@ class locator(gr.basic_block):
         facing: float | None = None,
         notify: Callable[[str], None] | None = None,
     ) -> None:
-        gr.basic_block.__init__(self, "locator", None, None)
+        super().__init__("locator")
         self._notify = notify or gr.logger("locator").info
         self._locator = Locator(latitude, longitude, positions, facing, self._notify)
         self._warned = False
-        self.message_port_register_in(_PORT)
-        self.message_port_register_out(_PORT)
-        self.set_msg_handler(_PORT, self._handle)
+        self.add_input("bursts", self._handle)
+        self._bursts = self.add_output("bursts")
 
     def status(self) -> Status:
         return self._locator.status()
 
     def _handle(self, pdu: Any) -> None:
-        # An exception would hang the flowgraph, and a message matters more than its bearing.
+        # A message matters more than its bearing, so it is passed on whatever goes wrong.
         try:
             burst = Burst.from_pdu(pdu, with_samples=False)
             if not burst.crc_ok:
@@ -49,7 +48,7 @@ class locator(gr.basic_block):
             if not self._warned:
                 self._notify(f"no bearing: {error}")
             self._warned = True
-        self.message_port_pub(_PORT, pdu)
+        self.message_port_pub(self._bursts, pdu)
 
 
 def _with_fix(pdu: Any, fix: Fix) -> Any:

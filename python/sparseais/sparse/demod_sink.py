@@ -4,9 +4,9 @@
 import sys
 from typing import Any
 
+from ..message_block import MessageBlock
 from ..sparseais_python import Burst, Code, redemodulate
 from .measures import arrival_by_correlation
-from .message_block import MessageBlock
 from .repeats import Repeats
 from .scoring import Quality, Scorer
 

@@ -3,9 +3,9 @@
 
 from typing import Any
 
+from ..message_block import MessageBlock
 from ..sparseais_python import encode_pdu
 from .coding import DictionaryLike, dictionary_for
-from .message_block import MessageBlock
 
 
 class sparse_encoder(MessageBlock):

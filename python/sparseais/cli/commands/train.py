@@ -12,10 +12,10 @@ import click
 from ...archive import Archive, is_archive
 from ...errors import InputError
 from ...flowgraph import Chain, Outputs, Settings, Source
+from ...message_block import MessageBlock
 from ...recordings import Hints, open_recordings
 from ...sparse import training
 from ...sparse.coding import MODES, dictionary_for, load_dictionary
-from ...sparse.message_block import MessageBlock
 from ...sparseais_python import Burst
 from ..receiving import HERTZ, say
 
