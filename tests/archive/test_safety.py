@@ -66,7 +66,11 @@ def wait_for(condition):
 
 def test_a_killed_writer_loses_nothing_committed_and_can_be_read_meanwhile(path):
     before, _ = contents(path)
-    program = "post(5); wait_for(lambda: sink.written == 5); print('kept')\nwhile True: post(50)"
+    program = """
+post(5); wait_for(lambda: sink.written == 5); print("kept")
+while True:
+    post(50); time.sleep(0.01)
+"""
     with start_writer(path, program) as writer:
         try:
             assert "kept\n" in iter(writer.stdout.readline, "")

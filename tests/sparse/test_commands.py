@@ -21,9 +21,18 @@ def test_a_dictionary_from_a_sites_recording_beats_the_shipped_one_there(cli, tm
 
 
 def test_the_seed_rebuilds_the_shipped_paper_dictionary(cli, tmp_path):
-    cli("train", "--mode", "paper", "-o", tmp_path / "paper.dict")
-    atoms = load_dictionary(tmp_path / "paper.dict").atoms
-    np.testing.assert_allclose(atoms, dictionary_for("paper").atoms, atol=5e-3)
+    paths = tmp_path / "first.dict", tmp_path / "again.dict"
+    for path in paths:
+        cli("train", "--mode", "paper", "-o", path)
+    assert paths[0].read_bytes() == paths[1].read_bytes()
+    # Another CPU's rounding may lead to other atoms, but they fit the seed's signals and no others.
+    for seed, fits in ((1, True), (2, False)):
+        signals = training.vectors_of(training.simulated_bursts("paper", seed), "paper")
+        rebuilt, shipped = (
+            training.error_db(dictionary, signals, "paper")
+            for dictionary in (load_dictionary(paths[0]), dictionary_for("paper"))
+        )
+        assert rebuilt == pytest.approx(shipped, abs=1) and (shipped < -8) == fits
 
 
 def test_train_reads_archives_and_says_what_is_wrong(cli, tmp_path):

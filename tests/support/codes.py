@@ -15,10 +15,14 @@ def received(ebn0_db, seconds=2, **scene):
     usual = {"ships": 0, "load": 0.8, "carrier_spread_hz": 500, "message_types": [1]}
     made = sparseais.simulate(seconds=seconds, ebn0_db=ebn0_db, **(usual | scene))
     sent = {channel: [t for t in made.sent if t.channel == channel] for channel in "AB"}
-    return [
-        (burst, min(sent[burst.channel], key=lambda t: abs(t.toa_s - burst.toa_s)))
-        for burst in sparseais.receive(made.samples, 96e3)
-    ]
+    pairs = {}
+    for burst in sparseais.receive(made.samples, 96e3):
+        nearest = min(sent[burst.channel], key=lambda t: abs(t.toa_s - burst.toa_s))
+        # What is left of a strong burst may come out as a failed one beside it.
+        key = (nearest.channel, nearest.toa_s)
+        if burst.crc_ok or key not in pairs:
+            pairs[key] = (burst, nearest)
+    return list(pairs.values())
 
 
 def bursts(ebn0_db=20, **scene):
