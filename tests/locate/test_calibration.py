@@ -78,6 +78,34 @@ def test_a_jump_in_phase_is_noticed_and_learnt(positions, roughness):
     assert outcome.confident_errors == 0 and outcome.accused == 0
 
 
+@pytest.mark.parametrize(
+    ("positions", "roughness"), [(CIRCLE, 0.15), (circle(3, 0.5), 0), (line(2, 0.9), 0)]
+)
+@pytest.mark.parametrize("kind", ["failed", "stranger", "liar", "aid"])
+def test_the_first_burst_after_a_jump_gets_no_wrong_bearing(positions, roughness, kind):
+    fields = {"stranger": {"type": 24, "partno": 0, "mmsi": 257_000_002}, "aid": {"type": 21}}
+    sent = list(traffic(5, sector_deg=AHEAD))
+    sent.insert(-20, report(-40, 20, toa_s=sent[-20].toa_s))
+    sent.append(report(-40, 20, toa_s=5, **fields.get(kind, {})))
+    # These phases are those of a ship in another direction, so the response fits.
+    turned = np.divide(*(hear([report(0, deg)], positions)[0].response for deg in (50, 20)))
+    bursts = hear(sent, positions, lambda one: turned if one is sent[-1] else 1, None, roughness)
+    if kind == "failed":
+        bursts[-1].payload = b""
+    outcome = locate(sent, bursts, positions, facing=0)
+    assert outcome.locator.status().calibrated and outcome.fixes[-1].bearing_deg is None
+
+
+def test_hindsight_locates_the_failed_bursts_of_a_small_array():
+    sent, positions = traffic(10), circle(3, 0.5)
+    bursts = hear(sent, positions)
+    for burst in bursts[100:-50:10]:
+        burst.payload = b""
+    fixes = [fix for _, fix in relocate(bursts, *SITE, positions)]
+    failed = Outcome(sent[100:-50:10], fixes[100:-50:10])
+    assert failed.with_bearing > 0.95 and failed.confident_errors == 0
+
+
 def test_a_slow_drift_is_followed():
     sent = traffic()
     rates = np.array([0, 1, 2, -1, 0]) / 400
@@ -181,6 +209,12 @@ def test_hindsight_on_two_antennas_does_not_reach_back_over_a_jump():
         ((*SITE, [(0, 0), (0, 0)], 0), "one place"),
         ((*SITE, [(0, 0), (1, np.nan)], 0), "finite"),
         ((95, 0, CIRCLE), "latitude"),
+        (("58.9", None, CIRCLE), "latitude"),
+        ((*SITE, [(0, 0), (1,)]), "east, north"),
+        ((*SITE, {"a": (0, 0)}), "east, north"),
+        ((*SITE, circle(5, 70)), "in metres"),
+        ((*SITE, np.add(SITE, PLACES * 1e-5)), "in metres"),
+        ((*SITE, LINE, "north"), "facing"),
     ],
 )
 def test_an_array_that_cannot_work_is_refused(arguments, message):

@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 import numpy as np
 import pytest
-from support.harbour_array import CIRCLE, LINE, hear, locate, random_gains, report, traffic
+from gnuradio.sparseais.locate import relocate
+from support.harbour_array import CIRCLE, LINE, SITE, hear, locate, random_gains, report, traffic
 from support.snapshots import rms, turn
 
 
@@ -60,8 +61,38 @@ def test_ships_along_a_line_are_not_accused():
     sent = traffic(liars=0)
     outcome = locate(sent, hear(sent, LINE, random_gains(5), roughness=0.05), LINE, facing=0)
     assert outcome.locator.status().calibrated and outcome.accused == 0
-    # Only a ship that has yet to give its position can pass for its mirror image.
-    assert outcome.confident_errors < 10
+    assert outcome.confident_errors == 0
+
+
+def test_a_ship_gets_a_bearing_from_a_line_only_once_it_has_placed_itself_in_front():
+    sent = list(traffic(5, liars=0, sector_deg=(-60, 60)))
+    name = {"type": 24, "partno": 0, "shipname": "TERN"}
+    for true_deg, mmsi in ((30, 257_000_001), (150, 257_000_002)):
+        sent[-20:-20] = [report(0, true_deg, toa_s=4.7, mmsi=mmsi, **name)]
+        sent[-10:-10] = [report(true_deg, true_deg, toa_s=4.8, mmsi=mmsi)]
+        sent.append(report(0, true_deg, toa_s=5, mmsi=mmsi, **name))
+    # The second ship sends for an aid that lies in front.
+    sent.append(report(-40, 150, toa_s=5, type=21, mmsi=992_570_001))
+    bursts = hear(sent, LINE)
+    live = locate(sent, bursts, LINE, facing=0).fixes
+    later = [fix for _, fix in relocate(bursts, *SITE, LINE, 0)]
+
+    def located(fixes, mmsi):
+        pairs = zip(bursts, fixes, strict=True)
+        return [fix.bearing_deg is not None for burst, fix in pairs if burst.mmsi == mmsi]
+
+    assert located(live, 257_000_001) == [False, True, True]
+    assert located(later, 257_000_001) == [True, True, True]
+    for fixes in (live, later):
+        assert located(fixes, 257_000_002) + located(fixes, 992_570_001) == [False] * 4
+
+
+@pytest.mark.parametrize(("other_deg", "is_located"), [(30, True), (150, False)])
+def test_a_line_locates_failed_bursts_until_it_hears_a_ship_behind_it(other_deg, is_located):
+    sent = [*traffic(5, liars=0, sector_deg=(-60, 60)), report(other_deg, other_deg), report(0, 20)]
+    bursts = hear(sent, LINE)
+    bursts[-1].payload = b""
+    assert (locate(sent, bursts, LINE, facing=0).fixes[-1].bearing_deg is not None) == is_located
 
 
 BENDS = {

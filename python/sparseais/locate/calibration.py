@@ -49,6 +49,8 @@ class Verdict(Enum):
     CONTRADICTS = auto()
     #: The response is not that of any bearing.
     MISFITS = auto()
+    #: The claim lies behind a line, which cannot tell it from its mirror image.
+    BEHIND = auto()
 
 
 class Reading(NamedTuple):
@@ -83,7 +85,10 @@ class Calibration:
         self.gains: Complexes
         self.gains, self._covariance = refine_gains(self.geometry, table, *start)
         seen = compare(self.geometry, table, self.gains)
-        self.honest = set(table.mmsis[seen.agree].tolist())
+        #: The ships that agree, and the bearing that each last claimed.
+        self.honest: dict[int, float] = dict(
+            zip(table.mmsis[seen.agree].tolist(), table.claimed_deg[seen.agree], strict=True)
+        )
         self._require_support(table, seen, LATER_AGREEMENT if previous else FIRST_AGREEMENT)
 
         self._roughness = seen.roughness
@@ -220,5 +225,5 @@ class Calibration:
                     verdict = Verdict.CONTRADICTS
             if self.geometry.is_behind(claim.bearing_deg) and verdict is not Verdict.CONTRADICTS:
                 # Either the ship is behind the line, or it is at the mirror image and lies.
-                return Reading()
+                return Reading(Verdict.BEHIND)
         return Reading(verdict, float(bearing % 360), sigma)

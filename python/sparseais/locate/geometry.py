@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The antennas' places, and what a perfect array in them would hear."""
 
+from numbers import Real
 from typing import Any, TypeVar
 
 import numpy as np
@@ -17,6 +18,8 @@ Degrees = TypeVar("Degrees", float, Reals)
 WAVELENGTHS_M = 299_792_458 / np.array([161.975e6, 162.025e6])
 # Antennas this near to one line, as a root mean square, are meant to be on it.
 LINE_TOLERANCE_M = 0.03
+# The estimator takes 25 wavelengths.
+LARGEST_RADIUS_M = 46
 SCAN_STEP_DEG = 0.5
 
 
@@ -35,12 +38,22 @@ class Geometry:
     """Raises InputError if the antennas cannot give a bearing."""
 
     def __init__(self, positions: ArrayLike, facing: float | None) -> None:
-        places = np.asarray(positions, float)
+        try:
+            places = np.asarray(positions, float)
+        except (TypeError, ValueError):
+            places = np.empty(0)
         if places.ndim != 2 or places.shape[1] != 2 or len(places) < 2:
             raise InputError("positions lists (east, north) in metres for at least 2 antennas")
-        if not np.all(np.isfinite(places)) or not np.isfinite(facing or 0):
-            raise InputError("positions and facing must be finite")
+        if not np.all(np.isfinite(places)):
+            raise InputError("positions must be finite")
+        if facing is not None and not (isinstance(facing, Real) and np.isfinite(facing)):
+            raise InputError(f"facing is a finite bearing in degrees, not {facing!r}")
         self.places = places - places.mean(axis=0)
+        if not LINE_TOLERANCE_M < np.hypot(*self.places.T).max() < LARGEST_RADIUS_M:
+            raise InputError(
+                "positions are in metres: the antennas cannot stand in one place, nor over "
+                f"{LARGEST_RADIUS_M} m from their centre"
+            )
         self.facing = facing
         #: The side that a line faces; None for other shapes.
         self.broadside_deg: float | None = None

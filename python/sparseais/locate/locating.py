@@ -4,6 +4,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -19,9 +20,9 @@ from .calibration import (
     name_antennas,
 )
 from .claims import Claim, read_claim
-from .geometry import Complexes, Geometry, turn
+from .geometry import Complexes, Geometry
 from .sightings import Memory, Sighting, Table
-from .trust import MOST_REMEMBERED, Trust
+from .trust import Trust
 
 # A first calibration rests on the latest sightings alone, in case the phases jumped before them.
 FIRST_SIGHTINGS = 40
@@ -68,6 +69,8 @@ class Locator:
         facing: float | None = None,
         notify: Callable[[str], None] | None = None,
     ) -> None:
+        if not all(isinstance(value, Real) for value in (latitude, longitude)):
+            raise InputError("latitude and longitude are numbers of degrees")
         if not (abs(latitude) <= 90 and abs(longitude) <= 180):
             raise InputError("latitude lies within ±90 degrees, and longitude within ±180")
         self._place = (latitude, longitude)
@@ -75,7 +78,6 @@ class Locator:
         self._notify = notify
         self._status = Status(False, LEARNING)
         self._time_s = -math.inf
-        self._behind: set[int] = set()
         self._start_afresh()
 
     def status(self) -> Status:
@@ -91,8 +93,10 @@ class Locator:
         self._time_s = sighting.time_s
         reading = read(self.calibration, burst, sighting)
         lied = self.trust.is_liar(sighting.mmsi)
-        if self.calibration and sighting.mmsi is not None:
-            self._weigh(sighting.mmsi, reading.verdict, burst.collided)
+        if self.calibration:
+            self.trust.hear(sighting, reading)
+            if self.trust.is_lost():
+                self._lose_calibration("the antennas' phases or gains have jumped")
         # A liar that suddenly agrees may owe that to a jump.
         if lied if reading.verdict is Verdict.AGREES else self._in_doubt(sighting, reading):
             reading = Reading()
@@ -119,16 +123,13 @@ class Locator:
         power = np.vdot(response, response).real
         if not (0 < power < math.inf and 0 <= variance < math.inf and math.isfinite(burst.toa_s)):
             return None
-        claim = read_claim(burst.payload, *self._place)
-        if self._is_behind(burst.mmsi, claim) and not claim:
-            return None
         return Sighting(
             burst.mmsi,
             burst.toa_s,
             "AB".index(burst.channel),
             response / math.sqrt(power),
             variance / power,
-            claim,
+            read_claim(burst.payload, *self._place),
             burst.collided,
         )
 
@@ -149,42 +150,21 @@ class Locator:
             self.calibration, self.trust = None, Trust()
             return
         if not self.calibration:
-            self.trust.honest.update(calibration.honest)
+            self.trust = Trust(calibration.honest)
         self.calibration = calibration
         dead = f"; {name_antennas(calibration.dead)}" if calibration.dead else ""
         self._report(True, f"the array is calibrated from the ships{dead}")
-
-    def _is_behind(self, mmsi: int, claim: Claim | None) -> bool:
-        """Whether the ship last placed itself behind a line, which mirrors its bearing."""
-        if claim and self._geometry.is_behind(claim.bearing_deg):
-            if len(self._behind) > MOST_REMEMBERED:
-                self._behind.clear()
-            self._behind.add(mmsi)
-        elif claim:
-            self._behind.discard(mmsi)
-        return mmsi in self._behind
 
     def _can_teach(self, claim: Claim) -> bool:
         in_front = not self._geometry.is_behind(claim.bearing_deg)
         return claim.binding and claim.range_m < FURTHEST_M and in_front
 
     def _in_doubt(self, sighting: Sighting, reading: Reading) -> bool:
-        if not self.calibration or self.trust.in_doubt(self.calibration.shows_jumps):
-            return True
-        if self.calibration.shows_jumps or sighting.claim or reading.bearing_deg is None:
-            return False
-        # The first burst after a jump may give no position, but its ship has given one before.
-        claim = self._memory.last_claim(sighting.mmsi)
-        return claim is not None and (
-            abs(turn(reading.bearing_deg - claim.bearing_deg)) > 4 * (reading.sigma_deg or 0) + 3
+        return (
+            not self.calibration
+            or self.trust.may_have_jumped(self.calibration, sighting, reading)
+            or self.trust.may_be_mirrored(self.calibration, sighting, reading)
         )
-
-    def _weigh(self, mmsi: int, verdict: Verdict, collided: bool) -> None:
-        # What is left of another burst can spoil a response by itself.
-        if not (collided and verdict is Verdict.MISFITS):
-            self.trust.hear(mmsi, verdict)
-        if self.trust.is_lost():
-            self._lose_calibration("the antennas' phases or gains have jumped")
 
     def _lose_calibration(self, reason: str) -> None:
         if self.calibration:

@@ -80,9 +80,6 @@ class Memory:
         self._sightings.pop(key, None)
         self._sightings[key] = sighting
 
-    def last_claim(self, mmsi: int | None) -> Claim | None:
-        return next((s.claim for s in reversed(self._sightings.values()) if s.mmsi == mmsi), None)
-
     def keep_latest(self, count: int) -> None:
         self._sightings = dict(list(self._sightings.items())[-count:])
 
