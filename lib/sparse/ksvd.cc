@@ -241,6 +241,8 @@ private:
     /// Unused atoms and, if `boldly`, a few that the others could best do without.
     std::vector<size_t> poor_atoms(bool boldly) const
     {
+        // With most atoms unused the bar is zero, and comparing every pair would dwarf the rest.
+        boldly &= 2 * size_t(std::count(worth_.begin(), worth_.end(), 0)) <= worth_.size();
         const auto likeness =
             boldly ? pursuit().likeness(worth_) : std::vector<Real>(worth_.size());
         std::vector<Real> loss;

@@ -84,6 +84,11 @@ def test_a_burst_that_failed_its_crc_gets_its_strongest_ships_bearing(ships):
     assert fix.position_check == "unknown"
 
 
+def test_the_locator_takes_bursts_and_not_their_pdus():
+    with pytest.raises(ValueError, match="must be a Burst"):
+        fix_of(sparseais.Burst().to_pdu())
+
+
 def test_a_failed_burst_of_noise_or_under_other_phases_gets_none():
     assert fix_of(failed((70, -40))).bearing_deg is None
     for seed in range(1, 8):

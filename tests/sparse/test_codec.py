@@ -7,6 +7,7 @@ from gnuradio.sparseais.sparse import (
     Dictionary,
     arrival_by_correlation,
     decode,
+    demodulate,
     encode,
     training,
 )
@@ -221,6 +222,12 @@ def test_a_damaged_dictionary_is_refused(stored, message):
         (lambda b: encode(changed(b, toa_s=np.nan)), "time"),
         (lambda b: decode(Code(encode(b, "dictionary").data)), "lacks its dictionary"),
         (lambda b: arrival_by_correlation(unread(b)), "decoded"),
+        (lambda b: arrival_by_correlation(changed(b, samples=b.samples * np.nan)), "finite"),
+        (lambda b: arrival_by_correlation(b.samples), "must be a Burst"),
+        (lambda b: encode(b.to_pdu()), "must be a Burst"),
+        (lambda b: encode(b, dictionary=np.eye(16)), "Dictionary or its path"),
+        (lambda b: decode(encode(b).data), "must be a Code"),
+        (lambda b: demodulate(encode(b)), "must be a Burst"),
     ],
 )
 def test_bad_input_is_named(call, message):

@@ -130,6 +130,11 @@ def test_ksvd_copes_with_fewer_distinct_signals_than_atoms():
     assert learnt.errors[-1] < 1e-9
 
 
+def test_ksvd_copes_with_the_most_atoms():
+    learnt = sparseais.ksvd(np.random.default_rng(1).random((2, 9), np.float32), 2**20, 1, 3)
+    assert learnt.errors[-1] < 1e-3
+
+
 @pytest.mark.parametrize(
     ("call", "message"),
     [

@@ -5,12 +5,13 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from numbers import Real
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..checks import require_type
 from ..errors import InputError
+from ..sparseais_python import Burst
 from .calibration import (
     FEWEST_SHIPS,
     Calibration,
@@ -83,7 +84,7 @@ class Locator:
     def status(self) -> Status:
         return self._status
 
-    def locate(self, burst: Any) -> Fix:
+    def locate(self, burst: Burst) -> Fix:
         """Raises InputError if the burst is from another number of antennas."""
         sighting = self.sight(burst)
         if sighting is None:
@@ -107,8 +108,9 @@ class Locator:
                 self.calibrate()
         return to_fix(reading, sighting)
 
-    def sight(self, burst: Any) -> Sighting | None:
+    def sight(self, burst: Burst) -> Sighting | None:
         """None if the burst holds nothing to take a bearing from."""
+        require_type("burst", burst, Burst)
         response, variance = burst.response.astype(complex), burst.response_variance
         if not len(response) and burst.samples.size:
             if not np.all(np.isfinite(burst.samples)):
@@ -184,7 +186,7 @@ class Locator:
             self._notify(text)
 
 
-def read(calibration: Calibration | None, burst: Any, sighting: Sighting) -> Reading:
+def read(calibration: Calibration | None, burst: Burst, sighting: Sighting) -> Reading:
     if calibration is None:
         return Reading()
     if not burst.crc_ok and burst.antennas == len(sighting.response) and burst.samples.size:

@@ -2,10 +2,11 @@
 """Bearings with hindsight, for stored bursts."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from numpy.typing import ArrayLike
 
+from ..sparseais_python import Burst
 from .calibration import Calibration, Verdict
 from .locating import Fix, Locator, read, to_fix
 from .trust import Trust
@@ -15,7 +16,7 @@ MOST_BURSTS, LONGEST_S = 5000, 1800
 
 
 class _Waiting(NamedTuple):
-    burst: Any
+    burst: Burst
     fix: Fix
     was_calibrated: bool
 
@@ -25,20 +26,20 @@ def _unsure(fix: Fix) -> Fix:
 
 
 def relocate(
-    bursts: Iterable[Any],
+    bursts: Iterable[Burst],
     latitude: float,
     longitude: float,
     positions: ArrayLike,
     facing: float | None = None,
     notify: Callable[[str], None] | None = None,
-) -> Iterator[tuple[Any, Fix]]:
+) -> Iterator[tuple[Burst, Fix]]:
     """Each burst, in order, with its Fix under the calibration that later ships gave too."""
     locator = Locator(latitude, longitude, positions, facing, notify)
     waiting: list[_Waiting] = []
     # How many of those came before the calibration was last borne out.
     vouched = 0
 
-    def revise(calibration: Calibration | None, trust: Trust) -> Iterator[tuple[Any, Fix]]:
+    def revise(calibration: Calibration | None, trust: Trust) -> Iterator[tuple[Burst, Fix]]:
         nonlocal vouched
         for burst, fix, was_calibrated in waiting[:vouched]:
             if calibration and (sighting := locator.sight(burst)):

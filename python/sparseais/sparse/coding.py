@@ -6,6 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import TypeAlias
 
+from ..checks import require_type
 from ..errors import InputError
 from ..sparseais_python import Burst, Code, Dictionary, encode_burst
 
@@ -17,11 +18,13 @@ DictionaryLike: TypeAlias = Dictionary | str | os.PathLike[str] | None
 
 def encode(burst: Burst, mode: str = "faithful", dictionary: DictionaryLike = None) -> Code:
     """`dictionary` is one that `sparseais train` made, or its path; by default the shipped one."""
+    require_type("burst", burst, Burst)
     return encode_burst(burst, mode, dictionary_for(mode, dictionary))
 
 
 def decode(code: Code) -> Burst:
     """The burst with its rebuilt waveform. It has a payload only in `faithful` mode."""
+    require_type("code", code, Code)
     return code.burst()
 
 
@@ -29,7 +32,9 @@ def dictionary_for(mode: str, given: DictionaryLike = None) -> Dictionary:
     """Raises InputError unless the mode exists and the dictionary suits it."""
     if mode not in MODES:
         raise InputError(f"the mode is faithful, dictionary or paper, not {mode!r}")
-    if given is None or given == "":
+    if not isinstance(given, Dictionary | str | os.PathLike | None):
+        raise InputError(f"dictionary must be a Dictionary or its path, not {type(given).__name__}")
+    if not given:
         return _shipped(mode == "paper")
     dictionary = given if isinstance(given, Dictionary) else load_dictionary(given)
     try:

@@ -4,6 +4,7 @@
 import sys
 from typing import Any
 
+from ..checks import require_type
 from ..message_block import MessageBlock
 from ..sparseais_python import Burst, Code, redemodulate
 from .measures import arrival_by_correlation
@@ -13,6 +14,7 @@ from .scoring import Quality, Scorer
 
 def demodulate(rebuilt: Burst) -> list[Burst]:
     """What the receiver finds in a waveform alone, with times of arrival by correlation."""
+    require_type("rebuilt", rebuilt, Burst)
     found: list[Burst] = redemodulate(rebuilt)
     for burst in found:
         if burst.crc_ok:

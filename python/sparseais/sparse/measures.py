@@ -3,6 +3,7 @@
 
 import numpy as np
 
+from ..checks import require_type
 from ..errors import InputError
 from ..sparseais_python import Burst, bit_levels, modulate
 from .layout import BIT_RATE, LEAD_SAMPLES, SAMPLES_PER_BIT, Samples, shifted
@@ -14,6 +15,7 @@ _PROBE_BITS = 0.04
 
 def arrival_by_correlation(burst: Burst) -> float:
     """Where a decoded burst's waveform best matches its own bits, on the scale of `toa_s`."""
+    require_type("burst", burst, Burst)
     if not burst.crc_ok or burst.antennas != 1:
         raise InputError("correlating needs a decoded burst with one waveform")
     symbols, samples = burst.symbols, burst.samples
@@ -21,8 +23,8 @@ def arrival_by_correlation(burst: Burst) -> float:
     # The outermost bits blend into the ramps, whose content is not known.
     frame = slice(frame.start + SAMPLES_PER_BIT, frame.stop - SAMPLES_PER_BIT)
     heard = samples[frame].astype(complex)
-    if not len(heard):
-        raise InputError("the burst has no samples to correlate")
+    if not len(heard) or not np.isfinite(heard).all():
+        raise InputError("the burst has no samples to correlate, or they are not finite")
     count = max(1, len(symbols) // _STRETCH_BITS)
     starts = np.arange(count) * len(heard) // count
 

@@ -4,12 +4,13 @@
 from copy import copy
 from dataclasses import dataclass
 from functools import lru_cache
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ..checks import whole
 from ..errors import InputError
 from ..sparseais_python import run_ksvd, run_omp
 
@@ -40,7 +41,7 @@ def omp(D: ArrayLike, Y: ArrayLike, n_nonzero: int | None = None, tol: float | N
     if n_nonzero is None:
         n_nonzero = max(1, count // 10 if tol is None else count)
     weights, chosen, starts = run_omp(
-        atoms, signals, _whole("n_nonzero", n_nonzero), _tolerance(tol)
+        atoms, signals, whole("n_nonzero", n_nonzero), _tolerance(tol)
     )
     index_type = np.int32 if len(weights) < 2**31 else np.int64
     codes = copy(_empty_codes(count, signals.shape[1]))
@@ -74,11 +75,11 @@ def ksvd(
     (signals,) = _matrices(Y=Y)
     atoms, errors = run_ksvd(
         signals,
-        _whole("n_atoms", n_atoms),
-        _whole("n_nonzero", n_nonzero),
-        _whole("iterations", iterations),
+        whole("n_atoms", n_atoms),
+        whole("n_nonzero", n_nonzero),
+        whole("iterations", iterations),
         _tolerance(tol),
-        _whole("seed", seed, least=0),
+        whole("seed", seed, least=0),
         bool(exact),
     )
     return Learnt(atoms.reshape(n_atoms, -1).T, errors)
@@ -93,12 +94,6 @@ def _matrices(**given: ArrayLike) -> list[NDArray[Any]]:
     if common.char not in "fdFD":
         raise InputError(f"{common} is not supported: use single or double precision")
     return [np.asfortranarray(a[:, None] if a.ndim == 1 else a, common) for a in arrays]
-
-
-def _whole(name: str, value: object, least: int = 1) -> int:
-    if not isinstance(value, Integral) or not least <= int(value) < 2**63:
-        raise InputError(f"{name} must be a whole number from {least} up, not {value!r}")
-    return int(value)
 
 
 def _tolerance(tol: object) -> float:

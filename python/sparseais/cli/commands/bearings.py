@@ -13,6 +13,7 @@ import click
 from ...archive import Archive, Selection
 from ...errors import InputError
 from ...locate import Fix, relocate
+from ...sparseais_python import Burst
 from ...station import Station
 from ..selecting import selection_options
 
@@ -63,7 +64,7 @@ def _stored(fields: dict[str, Any] | None) -> Station | None:
     )
 
 
-def _located(bursts: Iterable[Any], station: Station, run: int) -> Iterator[tuple[Any, Fix]]:
+def _located(bursts: Iterable[Burst], station: Station, run: int) -> Iterator[tuple[Burst, Fix]]:
     assert station.latitude is not None and station.longitude is not None
     return relocate(
         (burst for burst in bursts if len(burst.response) > 1),
@@ -75,7 +76,7 @@ def _located(bursts: Iterable[Any], station: Station, run: int) -> Iterator[tupl
     )
 
 
-def _line(run: int, burst: Any, fix: Fix) -> str:
+def _line(run: int, burst: Burst, fix: Fix) -> str:
     record = {
         "run": run,
         "channel": burst.channel,
