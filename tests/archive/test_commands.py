@@ -103,6 +103,14 @@ def test_times_select_by_the_clock(cli, tmp_path):
         cli("archive", "info", path, "--since", ambiguous, fails=True)
 
 
+@pytest.mark.parametrize("clock", [1e3 * NOON, 1e9 * NOON, -1e300])
+def test_a_clock_in_the_wrong_unit_costs_only_the_dates(cli, tmp_path, clock):
+    path = write_archive(tmp_path / "a", [changed(bursts()[0], unix_time=clock)])
+    assert f"{clock:g} s" in cli("archive", "info", path).stdout
+    cli("archive", "export", path, tmp_path / "out")
+    assert "datetime" not in (tmp_path / "out.sigmf-meta").read_text()
+
+
 def test_the_whole_file_takes_under_320_bytes_a_burst(tmp_path):
     heard = [changed(b, unix_time=NOON + b.toa_s) for b in bursts(20, seconds=8)]
     assert write_archive(tmp_path / "a", heard).stat().st_size / len(heard) < 320

@@ -7,6 +7,7 @@ import time
 from contextlib import closing
 from pathlib import Path
 
+import numpy as np
 import pytest
 from gnuradio import sparseais
 from gnuradio.sparseais.archive import Archive, ArchiveWriter, Selection, is_archive
@@ -227,3 +228,29 @@ def test_a_dictionary_is_stored_once_several_bursts_gain_by_it(tmp_path, count, 
     with Archive(tmp_path / "a") as archive:
         assert archive.aggregate("count(DISTINCT dictionary)") == (dictionaries,)
         assert len(list(archive.waveforms())) == count
+
+
+def test_numpy_values_serve_as_a_station_and_a_selection(tmp_path):
+    station = {"latitude": np.float32(54.5), "positions": np.eye(2)}
+    ships = np.array([burst.mmsi for burst in bursts()[:2]])
+    with Archive(write_archive(tmp_path / "a", bursts()[:5], station=station)) as archive:
+        assert archive.runs()[0].station == {"latitude": 54.5, "positions": [[1, 0], [0, 1]]}
+        assert archive.count(Selection(ships)) == archive.count(Selection(set(ships))) == 2
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda archive: list(archive.records(257_000_001)), "must be a Selection"),
+        (lambda archive: archive.count("A"), "must be a Selection"),
+        (lambda archive: archive.record(1.5), "whole number"),
+        (lambda archive: archive.rebuild(1), "must be a Record"),
+        (lambda _: Selection(mmsi="257000001"), "list of whole numbers"),
+        (lambda _: Selection(since=5, until=1), "later"),
+        (lambda archive: ArchiveWriter(archive.path, "station.toml"), "station must"),
+        (lambda archive: ArchiveWriter(archive.path, {"file": Path()}), "station must"),
+    ],
+)
+def test_bad_arguments_are_named(path, call, message):
+    with Archive(path) as archive, pytest.raises(InputError, match=message):
+        call(archive)

@@ -88,13 +88,17 @@ def _offset_hz(burst: Burst) -> float:
 
 def _capture(burst: Burst, start: int) -> dict[str, Any]:
     capture = {"core:sample_start": start, "core:frequency": CHANNEL_HZ[burst.channel]}
-    if burst.unix_time:
-        return capture | {"core:datetime": utc_text(burst.unix_time - LEAD_SAMPLES / BURST_RATE)}
+    if burst.unix_time and (text := utc_text(burst.unix_time - LEAD_SAMPLES / BURST_RATE)):
+        return capture | {"core:datetime": text}
     return capture
 
 
-def utc_text(unix_time: float) -> str:
-    return datetime.fromtimestamp(unix_time, UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+def utc_text(unix_time: float) -> str | None:
+    """None beyond the calendar's end, as from a clock that counted milliseconds."""
+    try:
+        return datetime.fromtimestamp(unix_time, UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+    except (OverflowError, OSError, ValueError):
+        return None
 
 
 def _annotation(record: Record, burst: Burst, start: int, length: int) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
+from ..checks import require_type, whole
 from ..errors import InputError
 from ..sparseais_python import Burst, Code, Dictionary
 from . import layout
@@ -110,16 +111,18 @@ class Archive:
 
     def records(self, selection: Selection = EVERYTHING) -> Iterator[Record]:
         """In the order written, up to the last one that was there when this began."""
+        require_type("selection", selection, Selection)
         for batch in self._batches(selection):
             yield from self._fetch(batch, selection)
 
     def record(self, id: int) -> Record:
-        for record in self._fetch([id], EVERYTHING):
+        for record in self._fetch([whole("id", id)], EVERYTHING):
             return record
         raise InputError(f"{self.path} has no readable burst number {id}")
 
     def rebuild(self, record: Record) -> Burst:
         """The burst with its waveform. Raises ValueError if its dictionary is damaged."""
+        require_type("record", record, Record)
         return record.code.burst()
 
     def waveforms(self, selection: Selection = EVERYTHING) -> Iterator[tuple[Record, Burst]]:
@@ -158,7 +161,7 @@ class Archive:
 
     def _fetch(self, numbers: Sequence[int], selection: Selection) -> Iterator[Record]:
         condition, values = selection.condition()
-        listed = ",".join(map(str, map(int, numbers)))
+        listed = ",".join(map(str, numbers))
         query = f"SELECT * FROM bursts NOT INDEXED WHERE id IN ({listed}) AND {condition}"
         rows = self._salvage(query, values)
         if rows is None and len(numbers) == 1:
@@ -204,5 +207,6 @@ class Archive:
 
 
 def _query(columns: str, selection: Selection) -> tuple[str, list[str | float]]:
+    require_type("selection", selection, Selection)
     condition, values = selection.condition()
     return f"SELECT {columns} FROM bursts WHERE {condition}", values

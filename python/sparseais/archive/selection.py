@@ -2,7 +2,7 @@
 """Which bursts of an archive to take."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection
 from dataclasses import dataclass
 from numbers import Integral, Real
 
@@ -17,25 +17,28 @@ class Selection:
     `since` is included and `until` is not.
     """
 
-    mmsi: Sequence[int] = ()
+    mmsi: Collection[int] = ()
     channel: str | None = None
     since: float | None = None
     until: float | None = None
 
     def __post_init__(self) -> None:
-        if not isinstance(self.mmsi, Sequence) or not all(map(_is_mmsi, self.mmsi)):
+        if not isinstance(self.mmsi, Collection) or not all(map(_is_mmsi, self.mmsi)):
             raise InputError(f"mmsi is a list of whole numbers below 2**30, not {self.mmsi!r}")
+        object.__setattr__(self, "mmsi", tuple(map(int, self.mmsi)))
         if self.channel not in (None, "A", "B"):
             raise InputError(f"the channel is A or B, not {self.channel!r}")
         if not all(time is None or _is_time(time) for time in (self.since, self.until)):
             raise InputError("since and until are numbers of seconds")
+        if self.since is not None and self.until is not None and self.since > self.until:
+            raise InputError("since is later than until")
 
     def condition(self) -> tuple[str, list[str | float]]:
         """An SQL expression, and the values of its parameters."""
         terms = ["1"]
         values: list[str | float] = []
         if self.mmsi:
-            terms.append(f"mmsi IN ({', '.join(str(int(mmsi)) for mmsi in self.mmsi)})")
+            terms.append(f"mmsi IN ({', '.join(map(str, self.mmsi))})")
         if self.channel:
             terms.append("channel = ?")
             values.append(self.channel)

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 import pmt
 from gnuradio import gr
 
+from ..checks import require_type
 from ..errors import InputError
 from ..message_block import MessageBlock
 from ..sparseais_python import Backlog, end_stream
@@ -33,8 +34,7 @@ class archive_source(MessageBlock):
         selection: Selection = EVERYTHING,
         samples: bool = False,
     ) -> None:
-        if not isinstance(selection, Selection):
-            raise InputError(f"selection must be a Selection, not {selection!r}")
+        require_type("selection", selection, Selection)
         self._archive = Archive(path)
         super().__init__("archive_source")
         self.error: str | None = None

@@ -24,7 +24,7 @@ class ArchiveWriter:
 
     def __init__(self, path: layout.PathLike, station: Mapping[str, Any] | None = None) -> None:
         self.path = path
-        self._station = None if station is None else json.dumps(dict(station))
+        self._station = None if station is None else _as_json(station)
         self._started = time.time()
         self._run: int | None = None
         is_new = not os.path.exists(path) or (os.path.isfile(path) and not os.path.getsize(path))
@@ -87,3 +87,11 @@ class ArchiveWriter:
 
     def _failure(self, error: sqlite3.Error) -> InputError:
         return InputError(f"cannot write to the archive {self.path}: {error}")
+
+
+def _as_json(station: Mapping[str, Any]) -> str:
+    try:
+        # Positions often come as NumPy arrays.
+        return json.dumps({**station}, default=lambda value: value.tolist())
+    except (AttributeError, TypeError, ValueError):
+        raise InputError("station must be a dict of values that JSON can hold") from None

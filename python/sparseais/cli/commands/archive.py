@@ -61,7 +61,8 @@ def _described(totals: dict[str, Any], is_whole: bool) -> str:
         "runs": f"{totals['runs']:,}",
     }
     if totals["first_unix_time"]:
-        rows["time"] = " to ".join(utc_text(totals[f"{e}_unix_time"]) for e in ("first", "last"))
+        ends = totals["first_unix_time"], totals["last_unix_time"]
+        rows["time"] = " to ".join(utc_text(end) or f"{end:g} s" for end in ends)
     elif bursts:
         rows["time"] = f"{totals['first_toa_s']:.3f} to {totals['last_toa_s']:.3f} s"
     for name, key in (("codes", "code_bytes"), ("file", "file_bytes")):
