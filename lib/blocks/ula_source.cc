@@ -12,11 +12,12 @@ namespace {
 
 class ula_source_impl : public ula_source {
 public:
-    ula_source_impl(doa::Scene scene, int inputs, doa::Reals levels_db)
+    ula_source_impl(doa::Scene scene, int inputs, doa::Reals levels_db, bool has_positions)
         : gr::sync_block(
               "ula_source", io_signature::make(inputs, inputs, sizeof(gr_complex)),
               io_signature::make(scene.antennas(), scene.antennas(), sizeof(gr_complex))),
-          scene_(std::move(scene)), inputs_(inputs), levels_db_(std::move(levels_db))
+          scene_(std::move(scene)), inputs_(inputs), has_positions_(has_positions),
+          levels_db_(std::move(levels_db))
     {
     }
 
@@ -38,6 +39,8 @@ public:
 
     void set_spacing(double spacing) override
     {
+        if (has_positions_)
+            return;
         const std::lock_guard lock(mutex_);
         scene_.set_array(doa::Array::uniform(scene_.antennas(), spacing, std::nullopt));
         scene_.set_sources(angles_deg_, levels_db_);
@@ -74,6 +77,7 @@ private:
     std::mutex mutex_;
     doa::Scene scene_;
     const std::size_t inputs_;
+    const bool has_positions_;
     doa::Reals angles_deg_, levels_db_;
 };
 
@@ -90,7 +94,7 @@ ula_source::sptr ula_source::make(int elements, double spacing, const doa::Reals
     auto block = gnuradio::make_block_sptr<ula_source_impl>(
         doa::Scene(doa::Array::make(elements, spacing, positions, std::nullopt), seed,
                    gain_error_db, phase_error_deg),
-        inputs, levels_db);
+        inputs, levels_db, !positions.empty());
     block->set_angles(angles_deg);
     block->set_snr(snr_db);
     block->set_correlation(correlation);

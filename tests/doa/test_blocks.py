@@ -146,3 +146,15 @@ def test_a_nan_costs_one_block():
 def test_bad_settings_are_refused(name, options):
     with pytest.raises(ValueError):
         getattr(sparseais, name)(**options)
+
+
+def test_positions_outlast_a_change_of_spacing():
+    places = [(0, 0.3), (0.3, 0), (0, -0.3), (-0.3, 0)]
+    source = sparseais.ula_source(4, angles_deg=[200], snr_db=30, positions=places)
+    source.set_spacing(0.4)
+    graph, sinks = gr.top_block(), [blocks.vector_sink_c() for _ in places]
+    for port, sink in enumerate(sinks):
+        graph.connect((source, port), blocks.head(gr.sizeof_gr_complex, 100), sink)
+    graph.run()
+    found = sparseais.estimate_doa([sink.data() for sink in sinks], 1, positions=places)
+    assert found.angles_deg == pytest.approx([200], abs=0.5)

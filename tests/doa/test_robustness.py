@@ -89,6 +89,14 @@ def test_a_dead_antenna_that_cannot_be_spared():
         estimate_doa(BLOCK[:3] * [[1], [0], [1]], 2)
 
 
+def test_snapshots_are_simulated_on_any_positions_that_can_be_searched():
+    uneven = [0, 0.5, 1.2, 2]
+    estimate = estimate_doa(simulate_snapshots(-20, 30, positions=uneven), positions=uneven)
+    assert estimate.angles_deg == pytest.approx([-20], abs=0.2)
+    with pytest.raises(ValueError, match="snapshots"):
+        simulate_snapshots(10, snapshots=-1)
+
+
 def test_silence():
     assert len(estimate_doa(np.zeros((4, 9))).angles_deg) == 0
     with pytest.raises(ValueError, match="zero"):
@@ -194,6 +202,12 @@ def test_any_scene_gives_a_sound_answer_or_a_clear_error(
         (BLOCK, {"calibration": np.arange(10)}, "zero"),
         (BLOCK, {"method": "paper", "step": 1}, "step must"),
         (BLOCK, {"colour": 1}, "colour"),
+        (BLOCK, {"sources": [1]}, "whole number"),
+        (BLOCK, {"sources": 2**40}, "whole number"),
+        (BLOCK, {"spacing": [0.5]}, "spacing"),
+        (BLOCK, {"sector": ("a", "b")}, "low, high"),
+        (BLOCK, {"calibration": "gains.npy"}, "calibration"),
+        (BLOCK, {"positions": np.ones((10, 3))}, "east, north"),
     ],
 )
 def test_bad_arguments_are_named(block, options, message):

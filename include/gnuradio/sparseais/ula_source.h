@@ -33,6 +33,7 @@ public:
 
     virtual void set_angles(const std::vector<double>& angles_deg) = 0;
     virtual void set_levels(const std::vector<double>& levels_db) = 0;
+    /// Has no effect where `positions` replaced the line.
     virtual void set_spacing(double spacing) = 0;
     virtual void set_snr(double snr_db) = 0;
     virtual void set_correlation(double correlation) = 0;

@@ -52,12 +52,12 @@ py::object estimate_blocks(const Estimator& estimator, const py::array& input)
 
 py::array_t<Scene::Sample> render_snapshots(int antennas, double spacing,
                                             const std::vector<Position>& positions,
-                                            std::uint64_t seed, double gain_error_db,
-                                            double phase_error_deg, const Reals& angles_deg,
-                                            const Reals& levels_db, double snr_db,
-                                            double correlation, std::size_t count)
+                                            std::optional<Sector> sector, std::uint64_t seed,
+                                            double gain_error_db, double phase_error_deg,
+                                            const Reals& angles_deg, const Reals& levels_db,
+                                            double snr_db, double correlation, std::size_t count)
 {
-    Scene scene(Array::make(antennas, spacing, positions, std::nullopt), seed, gain_error_db,
+    Scene scene(Array::make(antennas, spacing, positions, sector), seed, gain_error_db,
                 phase_error_deg);
     scene.set_sources(angles_deg, levels_db);
     scene.set_snr(snr_db);

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from ..errors import InputError
 from ..sparseais_python import DoaEstimator
+from .positions import Pairs, east_and_north
 from .simulation import simulate_snapshots, stochastic_bound
 
 __all__ = ["estimate_doa", "simulate_snapshots", "stochastic_bound"]
@@ -41,31 +42,34 @@ def estimate_doa(
     Y = np.asarray(Y)
     if Y.ndim not in (2, 3) or Y.dtype.kind not in "cfiu":
         raise InputError("Y holds numbers, antennas by snapshots, or is a stack of such blocks")
-    if positions is not None:
-        places = np.asarray(positions)
-        if places.dtype.kind not in "fiu" or places.shape not in (Y.shape[-2:-1], (Y.shape[-2], 2)):
-            raise InputError("positions holds one number, or (east, north), for each row of Y")
-        if places.ndim == 1:
-            places = np.column_stack([-1.0 * places, np.zeros(len(places))])
-            sector = (-90, 90) if sector is None else sector
-        positions = tuple(map(tuple, places.tolist()))
-    if sector is not None:
-        if np.shape(sector) != (2,):
-            raise InputError("a sector is (low, high) in degrees")
-        sector = tuple(np.asarray(sector, float).tolist())
-    gains = () if calibration is None else tuple(np.asarray(calibration, complex).ravel().tolist())
-    return _estimator(
-        Y.shape[-2], sources, spacing, method, sector, positions or (), gains, **options
-    )(Y)
-
-
-@lru_cache(maxsize=32, typed=True)
-def _estimator(antennas: int, sources: int | None, *arguments: Any, **options: float) -> Any:
-    """Laying the grid and checking it for grating lobes costs more than an estimate."""
-    if sources is not None and not isinstance(sources, Integral):
+    if sources is not None and not (isinstance(sources, Integral) and abs(int(sources)) < 2**31):
         raise InputError(f"sources is a whole number, or None to count them, not {sources!r}")
+    places: Pairs = ()
+    if positions is not None:
+        places = east_and_north(positions)
+        if len(places) != Y.shape[-2]:
+            raise InputError("positions holds one number, or (east, north), for each row of Y")
+        if sector is None and np.ndim(positions) == 1:
+            sector = (-90, 90)
+    if sector is not None:
+        sector = _numbers(sector, "fiu", "a sector is (low, high) in degrees", count=2)
+    gains = () if calibration is None else _numbers(calibration, "cfiu", "calibration holds gains")
     try:
-        return DoaEstimator(antennas, sources, *arguments, **options)
+        estimator = _estimator(
+            Y.shape[-2], sources, spacing, method, sector, places, gains, **options
+        )
     except TypeError:
         given = ", ".join(["spacing", "method", *options])
         raise TypeError(f"an unknown option, or a wrong type, among: {given}") from None
+    return estimator(Y)
+
+
+def _numbers(given: ArrayLike, kinds: str, rule: str, count: int | None = None) -> tuple[Any, ...]:
+    values = np.asarray(given)
+    if values.dtype.kind not in kinds or count not in (None, values.size):
+        raise InputError(rule)
+    return tuple(values.ravel().tolist())
+
+
+# Laying the grid and checking it for grating lobes costs more than an estimate.
+_estimator = lru_cache(maxsize=32, typed=True)(DoaEstimator)

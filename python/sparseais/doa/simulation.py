@@ -4,7 +4,10 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ..checks import whole
+from ..errors import InputError
 from ..sparseais_python import render_snapshots
+from .positions import east_and_north
 
 
 def simulate_snapshots(
@@ -14,7 +17,7 @@ def simulate_snapshots(
     elements: int = 10,
     snapshots: int = 50,
     spacing: float = 0.5,
-    positions: ArrayLike = (),
+    positions: ArrayLike | None = None,
     levels_db: ArrayLike = (),
     correlation: float = 0,
     gain_error_db: float = 0,
@@ -22,19 +25,22 @@ def simulate_snapshots(
     seed: int = 1,
 ) -> NDArray[np.complex64]:
     """What the block `ula_source` sends with the same settings, antennas by snapshots."""
+    places = () if positions is None else east_and_north(positions)
+    sector = (-90, 90) if np.ndim(() if positions is None else positions) == 1 else None
     return np.asarray(
         render_snapshots(
-            np.shape(positions)[0] or elements,
+            len(places) or whole("elements", elements),
             spacing,
-            positions,
-            seed,
+            places,
+            sector,
+            whole("seed", seed, least=0),
             gain_error_db,
             phase_error_deg,
-            angles_deg,
-            levels_db,
+            np.atleast_1d(angles_deg),
+            np.atleast_1d(levels_db),
             snr_db,
             correlation,
-            snapshots,
+            whole("snapshots", snapshots, least=0),
         )
     )
 
@@ -54,6 +60,8 @@ def stochastic_bound(
 
     `covariance` is that of the sources over the noise power, and is taken as unknown.
     """
+    if np.shape(covariance) != (np.size(angles_deg),) * 2:
+        raise InputError("covariance has a row and a column for each angle")
     vectors = line_steering(angles_deg, elements)
     rates = -1j * np.pi * np.outer(np.arange(elements), np.cos(np.radians(angles_deg)))
     basis = np.linalg.qr(vectors)[0]
