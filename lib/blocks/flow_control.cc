@@ -39,7 +39,7 @@ bool has_long_queue(const gr::basic_block_sptr& block)
 
 } // namespace
 
-Backlog::Backlog(gr::basic_block* source) : d_source(dynamic_cast<gr::block*>(source))
+Backlog::Backlog(gr::basic_block* source) : source_(dynamic_cast<gr::block*>(source))
 {
     if (!running_detail(source))
         throw std::invalid_argument("a Backlog needs a block in a running flowgraph");
@@ -49,9 +49,9 @@ Backlog::Backlog(gr::basic_block* source) : d_source(dynamic_cast<gr::block*>(so
 void Backlog::follow(gr::basic_block* block)
 {
     const auto add = [this](const gr::basic_block_sptr& next) {
-        if (next.get() == d_source || std::count(d_downstream.begin(), d_downstream.end(), next))
+        if (next.get() == source_ || std::count(downstream_.begin(), downstream_.end(), next))
             return;
-        d_downstream.push_back(next);
+        downstream_.push_back(next);
         follow(next.get());
     };
     for (const auto& buffer : output_buffers(block))
@@ -66,21 +66,21 @@ void Backlog::follow(gr::basic_block* block)
 
 void Backlog::wait() const
 {
-    while (std::any_of(d_downstream.begin(), d_downstream.end(), has_long_queue) && !ended())
+    while (std::any_of(downstream_.begin(), downstream_.end(), has_long_queue) && !ended())
         std::this_thread::sleep_for(std::chrono::milliseconds(2));
 }
 
 bool Backlog::ended() const
 {
     // Not block::finished(), which is uninitialised until some time after start().
-    const auto detail = d_source->detail();
+    const auto detail = source_->detail();
     return boost::this_thread::interruption_requested() ||
            (detail->noutputs() ? detail->output(0)->done() : detail->done());
 }
 
 bool Backlog::drained() const
 {
-    return std::all_of(d_downstream.begin(), d_downstream.end(), [](const auto& block) {
+    return std::all_of(downstream_.begin(), downstream_.end(), [](const auto& block) {
         const auto detail = running_detail(block.get());
         return !detail || detail->ninputs() || static_cast<gr::block&>(*block).finished();
     });

@@ -26,8 +26,8 @@ public:
 private:
     void follow(gr::basic_block* block);
 
-    gr::block* d_source;
-    std::vector<gr::basic_block_sptr> d_downstream;
+    gr::block* source_;
+    std::vector<gr::basic_block_sptr> downstream_;
 };
 
 /// Tells the blocks that read from `source` that nothing more will come. Unlike

@@ -22,18 +22,18 @@ public:
     line_sink_impl(const std::string& destination, const std::string& tag, bool live,
                    formatter format)
         : gr::block("line_sink", gr::io_signature::make(0, 0, 0), gr::io_signature::make(0, 0, 0)),
-          d_writer(tag), d_outlet(io::Outlet::open(destination)), d_tagged(!tag.empty()),
-          d_stamps_now(live), d_live(live), d_format(format ? std::move(format) : nmea_lines)
+          writer_(tag), outlet_(io::Outlet::open(destination)), tagged_(!tag.empty()),
+          stamps_now_(live), live_(live), format_(format ? std::move(format) : nmea_lines)
     {
-        message_port_register_in(d_port);
-        set_msg_handler(d_port, [this](const pmt::pmt_t& pdu) { handle(pdu); });
+        message_port_register_in(port_);
+        set_msg_handler(port_, [this](const pmt::pmt_t& pdu) { handle(pdu); });
     }
 
     void write(const std::vector<std::string>& texts) override
     {
         for (const auto& text : texts)
-            d_outlet->send(text);
-        while (!flush(d_live && d_stalled ? 0 : patience_ms) && !d_live && !d_error)
+            outlet_->send(text);
+        while (!flush(live_ && stalled_ ? 0 : patience_ms) && !live_ && !error_)
             boost::this_thread::interruption_point();
     }
 
@@ -43,10 +43,10 @@ public:
         return true;
     }
 
-    void set_live(bool live) override { d_live = live; }
-    std::uint64_t messages() const override { return d_messages; }
-    std::uint64_t missed() const override { return d_outlet->missed(); }
-    int error() const override { return d_error; }
+    void set_live(bool live) override { live_ = live; }
+    std::uint64_t messages() const override { return messages_; }
+    std::uint64_t missed() const override { return outlet_->missed(); }
+    int error() const override { return error_; }
 
 private:
     static std::vector<std::string> nmea_lines(const std::vector<message>& batch)
@@ -61,11 +61,11 @@ private:
     void handle(const pmt::pmt_t& pdu)
     {
         warn_on_error([&] { add(pdu); });
-        const bool caught_up = empty_p(d_port);
-        if (!d_batch.empty() && (caught_up || d_batch.size() == max_batch))
-            warn_on_error([&] { write(d_format(std::exchange(d_batch, {}))); });
+        const bool caught_up = empty_p(port_);
+        if (!batch_.empty() && (caught_up || batch_.size() == max_batch))
+            warn_on_error([&] { write(format_(std::exchange(batch_, {}))); });
         // A recording gives thousands of bursts a second. Waking for each costs more than its line.
-        if (caught_up && !d_live && empty_p(d_port))
+        if (caught_up && !live_ && empty_p(port_))
             std::this_thread::sleep_for(std::chrono::milliseconds(4));
     }
 
@@ -82,7 +82,7 @@ private:
 
     void add(const pmt::pmt_t& pdu)
     {
-        const auto values = dict_values(pmt::car(pdu), d_keys);
+        const auto values = dict_values(pmt::car(pdu), keys_);
         const auto &payload = values[0], &channel = values[1], &unix_time = values[2];
         if (!payload || !pmt::length(payload))
             return;
@@ -91,39 +91,39 @@ private:
         const std::string letter = channel ? pmt::symbol_to_string(channel) : "A";
         if (letter != "A" && letter != "B")
             throw std::invalid_argument("a burst's channel is A or B");
-        double time = d_tagged && unix_time ? pmt::to_double(unix_time) : 0;
-        if (d_tagged && d_stamps_now && !time)
+        double time = tagged_ && unix_time ? pmt::to_double(unix_time) : 0;
+        if (tagged_ && stamps_now_ && !time)
             time = std::time(nullptr);
-        d_batch.push_back(
-            {pmt::car(pdu), d_writer.sentences(pmt::u8vector_elements(payload), letter[0], time)});
-        ++d_messages;
+        batch_.push_back(
+            {pmt::car(pdu), writer_.sentences(pmt::u8vector_elements(payload), letter[0], time)});
+        ++messages_;
     }
 
     bool flush(int timeout_ms)
     {
         try {
-            d_stalled = !d_outlet->flush(timeout_ms);
-            d_error = 0;
-            return !d_stalled;
+            stalled_ = !outlet_->flush(timeout_ms);
+            error_ = 0;
+            return !stalled_;
         } catch (const std::system_error& error) {
-            d_error = error.code().value();
+            error_ = error.code().value();
             return false;
         }
     }
 
-    const pmt::pmt_t d_port = pmt::mp("bursts");
-    const std::vector<pmt::pmt_t> d_keys{pmt::mp("payload"), pmt::mp("channel"),
-                                         pmt::mp("unix_time")};
-    ais::NmeaWriter d_writer;
-    const std::unique_ptr<io::Outlet> d_outlet;
-    const bool d_tagged;
-    const bool d_stamps_now;
-    std::atomic<bool> d_live;
-    bool d_stalled = false;
-    const formatter d_format;
-    std::vector<message> d_batch;
-    std::atomic<std::uint64_t> d_messages{0};
-    std::atomic<int> d_error{0};
+    const pmt::pmt_t port_ = pmt::mp("bursts");
+    const std::vector<pmt::pmt_t> keys_{pmt::mp("payload"), pmt::mp("channel"),
+                                        pmt::mp("unix_time")};
+    ais::NmeaWriter writer_;
+    const std::unique_ptr<io::Outlet> outlet_;
+    const bool tagged_;
+    const bool stamps_now_;
+    std::atomic<bool> live_;
+    bool stalled_ = false;
+    const formatter format_;
+    std::vector<message> batch_;
+    std::atomic<std::uint64_t> messages_{0};
+    std::atomic<int> error_{0};
 };
 
 } // namespace

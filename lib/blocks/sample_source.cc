@@ -25,51 +25,51 @@ public:
         : gr::sync_block("sample_source", gr::io_signature::make(0, 0, 0),
                          gr::io_signature::make(channels, channels,
                                                 format.values_per_sample() * sizeof(float))),
-          d_file(path, format, channels), d_captures(captures),
-          d_left(captures.empty() ? unlimited : 0)
+          file_(path, format, channels), captures_(captures),
+          left_(captures.empty() ? unlimited : 0)
     {
         // The scheduler fills half of a buffer at a time.
         for (int port = 0; port < channels; ++port)
             set_min_output_buffer(port, 2 * std::max(piece_samples / channels, piece_samples / 8));
     }
 
-    void finish() override { d_finishing = true; }
-    std::uint64_t samples() const override { return d_samples; }
+    void finish() override { finishing_ = true; }
+    std::uint64_t samples() const override { return samples_; }
 
     std::optional<std::string> failure() const override
     {
-        return d_failed ? std::optional(d_failure) : std::nullopt;
+        return failed_ ? std::optional(failure_) : std::nullopt;
     }
 
     bool stop() override
     {
-        d_backlog.reset();
+        backlog_.reset();
         return true;
     }
 
     int work(int room, gr_vector_const_void_star&, gr_vector_void_star& out) override
     {
-        if (!d_backlog)
-            d_backlog.emplace(this);
-        d_backlog->wait();
+        if (!backlog_)
+            backlog_.emplace(this);
+        backlog_->wait();
         int count = 0;
         try {
             // Returning no samples would put this thread to sleep for a quarter of a second.
-            while (count < room && !d_finishing && !d_backlog->ended() && open_capture(count)) {
-                if (d_file.ready(count ? 0 : patience_ms)) {
-                    const auto most = std::min<std::uint64_t>(room - count, d_left);
-                    const std::size_t got = d_file.read(most, out.data(), count);
+            while (count < room && !finishing_ && !backlog_->ended() && open_capture(count)) {
+                if (file_.ready(count ? 0 : patience_ms)) {
+                    const auto most = std::min<std::uint64_t>(room - count, left_);
+                    const std::size_t got = file_.read(most, out.data(), count);
                     count += got;
-                    d_left -= got;
+                    left_ -= got;
                 } else if (count) {
                     break;
                 }
             }
         } catch (const std::invalid_argument& error) {
-            d_failure = error.what();
-            d_failed = true;
+            failure_ = error.what();
+            failed_ = true;
         }
-        d_samples += count;
+        samples_ += count;
         return count ? count : WORK_DONE;
     }
 
@@ -79,16 +79,16 @@ private:
     /// Moves on when a capture is used up. Returns false after the last.
     bool open_capture(int written)
     {
-        while (!d_failed && (!d_left || d_file.ended())) {
-            if (d_next == d_captures.size())
+        while (!failed_ && (!left_ || file_.ended())) {
+            if (next_ == captures_.size())
                 return false;
-            const capture& next = d_captures[d_next++];
-            if (next.first_byte || d_next > 1)
-                d_file.seek(next.first_byte);
-            d_left = next.samples.value_or(unlimited);
+            const capture& next = captures_[next_++];
+            if (next.first_byte || next_ > 1)
+                file_.seek(next.first_byte);
+            left_ = next.samples.value_or(unlimited);
             tag(nitems_written(0) + written, next);
         }
-        return !d_failed;
+        return !failed_;
     }
 
     void tag(std::uint64_t offset, const capture& run)
@@ -103,15 +103,15 @@ private:
         }
     }
 
-    io::SampleFile d_file;
-    const std::vector<capture> d_captures;
-    std::size_t d_next = 0;
-    std::uint64_t d_left;
-    std::optional<Backlog> d_backlog;
-    std::atomic<std::uint64_t> d_samples{0};
-    std::atomic<bool> d_finishing{false};
-    std::string d_failure;
-    std::atomic<bool> d_failed{false};
+    io::SampleFile file_;
+    const std::vector<capture> captures_;
+    std::size_t next_ = 0;
+    std::uint64_t left_;
+    std::optional<Backlog> backlog_;
+    std::atomic<std::uint64_t> samples_{0};
+    std::atomic<bool> finishing_{false};
+    std::string failure_;
+    std::atomic<bool> failed_{false};
 };
 
 } // namespace

@@ -23,40 +23,40 @@ inline std::string with_errno(const std::string& subject)
 class Descriptor {
 public:
     /// Takes the result of open() or the like, and throws std::invalid_argument if that failed.
-    Descriptor(int number, const std::string& subject) : d_number(number)
+    Descriptor(int number, const std::string& subject) : number_(number)
     {
         if (number < 0)
             throw std::invalid_argument(with_errno(subject));
     }
-    Descriptor(Descriptor&& other) noexcept : d_number(std::exchange(other.d_number, -1)) {}
+    Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
     Descriptor& operator=(Descriptor&& other) noexcept
     {
-        std::swap(d_number, other.d_number);
+        std::swap(number_, other.number_);
         return *this;
     }
     ~Descriptor()
     {
-        if (d_number >= 0)
-            ::close(d_number);
+        if (number_ >= 0)
+            ::close(number_);
     }
 
-    operator int() const { return d_number; }
+    operator int() const { return number_; }
 
     bool is_regular_file() const
     {
         struct stat status;
-        return ::fstat(d_number, &status) == 0 && S_ISREG(status.st_mode);
+        return ::fstat(number_, &status) == 0 && S_ISREG(status.st_mode);
     }
 
     /// Whether POLLIN or POLLOUT, or an error, comes within the time.
     bool ready(short event, int timeout_ms) const
     {
-        pollfd request{d_number, event, 0};
+        pollfd request{number_, event, 0};
         return ::poll(&request, 1, timeout_ms) > 0;
     }
 
 private:
-    int d_number;
+    int number_;
 };
 
 } // namespace gr::sparseais::io

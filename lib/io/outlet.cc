@@ -15,34 +15,34 @@ namespace {
 class FileOutlet : public Outlet {
 public:
     explicit FileOutlet(const std::string& path)
-        : d_name(path == "-" ? "standard output" : path),
-          d_file(path == "-" ? ::dup(STDOUT_FILENO)
-                             : ::open(path.c_str(),
-                                      O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NOCTTY, 0666),
-                 d_name),
-          d_regular(d_file.is_regular_file())
+        : name_(path == "-" ? "standard output" : path),
+          file_(path == "-" ? ::dup(STDOUT_FILENO)
+                            : ::open(path.c_str(),
+                                     O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NOCTTY, 0666),
+                name_),
+          regular_(file_.is_regular_file())
     {
     }
 
     void send(const std::string& lines) override
     {
-        ++d_missed;
-        if (d_waiting.size() <= max_waiting_bytes) {
-            d_waiting += lines;
-            d_ends.push_back(d_written + d_waiting.size());
+        ++missed_;
+        if (waiting_.size() <= max_waiting_bytes) {
+            waiting_ += lines;
+            ends_.push_back(written_ + waiting_.size());
         }
     }
 
     bool flush(int timeout_ms) override
     {
-        while (!d_waiting.empty() && (d_regular || d_file.ready(POLLOUT, timeout_ms))) {
-            const ssize_t written = ::write(d_file, d_waiting.data(), next_piece());
+        while (!waiting_.empty() && (regular_ || file_.ready(POLLOUT, timeout_ms))) {
+            const ssize_t written = ::write(file_, waiting_.data(), next_piece());
             if (written >= 0)
                 forget(written);
             else if (errno != EINTR && errno != EAGAIN)
-                throw std::system_error(errno, std::generic_category(), d_name);
+                throw std::system_error(errno, std::generic_category(), name_);
         }
-        return d_waiting.empty();
+        return waiting_.empty();
     }
 
 private:
@@ -51,28 +51,28 @@ private:
 
     void forget(std::size_t written)
     {
-        d_waiting.erase(0, written);
-        d_written += written;
-        for (; !d_ends.empty() && d_ends.front() <= d_written; d_ends.pop_front())
-            --d_missed;
+        waiting_.erase(0, written);
+        written_ += written;
+        for (; !ends_.empty() && ends_.front() <= written_; ends_.pop_front())
+            --missed_;
     }
 
     /// A pipe that polls as ready takes PIPE_BUF bytes without blocking, and in one piece.
     std::size_t next_piece() const
     {
-        if (d_regular || d_waiting.size() <= PIPE_BUF)
-            return d_waiting.size();
-        const std::size_t line_end = d_waiting.rfind('\n', PIPE_BUF - 1);
+        if (regular_ || waiting_.size() <= PIPE_BUF)
+            return waiting_.size();
+        const std::size_t line_end = waiting_.rfind('\n', PIPE_BUF - 1);
         return line_end == std::string::npos ? PIPE_BUF : line_end + 1;
     }
 
-    const std::string d_name;
-    const Descriptor d_file;
-    const bool d_regular;
-    std::string d_waiting;
-    std::uint64_t d_written = 0;
-    /// What `d_written` will be after each waiting message.
-    std::deque<std::uint64_t> d_ends;
+    const std::string name_;
+    const Descriptor file_;
+    const bool regular_;
+    std::string waiting_;
+    std::uint64_t written_ = 0;
+    /// What `written_` will be after each waiting message.
+    std::deque<std::uint64_t> ends_;
 };
 
 } // namespace

@@ -26,10 +26,10 @@ public:
     virtual bool flush(int timeout_ms) = 0;
 
     /// Messages that were dropped, or still wait. Safe to call from any thread.
-    std::uint64_t missed() const { return d_missed; }
+    std::uint64_t missed() const { return missed_; }
 
 protected:
-    std::atomic<std::uint64_t> d_missed{0};
+    std::atomic<std::uint64_t> missed_{0};
 };
 
 } // namespace gr::sparseais::io

@@ -22,60 +22,60 @@ void take_channel(const float* in, std::size_t channels, std::size_t count, floa
 } // namespace
 
 SampleFile::SampleFile(const std::string& path, SampleFormat format, int channels)
-    : d_path(path), d_format(format), d_channels(channels),
+    : path_(path), format_(format), channels_(channels),
       // Without O_NONBLOCK, a named pipe would not open before its writer does.
-      d_file(path == "-" ? ::dup(STDIN_FILENO)
-                         : ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK),
-             path),
-      d_regular(d_file.is_regular_file()), d_bytes(piece_bytes),
-      d_interleaved(channels > 1 ? piece_bytes / format.value_bytes : 0)
+      file_(path == "-" ? ::dup(STDIN_FILENO)
+                        : ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK),
+            path),
+      regular_(file_.is_regular_file()), bytes_(piece_bytes),
+      interleaved_(channels > 1 ? piece_bytes / format.value_bytes : 0)
 {
 #ifdef F_SETPIPE_SZ
     // A larger pipe wakes both ends less often.
-    ::fcntl(d_file, F_SETPIPE_SZ, 1 << 20);
+    ::fcntl(file_, F_SETPIPE_SZ, 1 << 20);
 #endif
 }
 
 void SampleFile::seek(std::uint64_t byte)
 {
-    if (::lseek(d_file, byte, SEEK_SET) < 0)
-        throw std::invalid_argument(with_errno(d_path));
-    d_held = 0;
-    d_ended = false;
+    if (::lseek(file_, byte, SEEK_SET) < 0)
+        throw std::invalid_argument(with_errno(path_));
+    held_ = 0;
+    ended_ = false;
 }
 
 std::size_t SampleFile::read(std::size_t most, void* const* out, std::size_t at)
 {
-    const std::size_t frame_bytes = d_channels * d_format.sample_bytes();
+    const std::size_t frame_bytes = channels_ * format_.sample_bytes();
     const auto output = [&](std::size_t channel) {
-        return static_cast<float*>(out[channel]) + at * d_format.values_per_sample();
+        return static_cast<float*>(out[channel]) + at * format_.values_per_sample();
     };
-    const bool in_place = d_channels == 1 && d_format.is_native_float();
-    auto* bytes = in_place ? reinterpret_cast<std::uint8_t*>(output(0)) : d_bytes.data();
+    const bool in_place = channels_ == 1 && format_.is_native_float();
+    auto* bytes = in_place ? reinterpret_cast<std::uint8_t*>(output(0)) : bytes_.data();
     const std::size_t wanted = in_place ? most : std::min(most, piece_bytes / frame_bytes);
 
-    std::memmove(bytes, d_bytes.data(), d_held);
-    const ssize_t got = ::read(d_file, bytes + d_held, wanted * frame_bytes - d_held);
+    std::memmove(bytes, bytes_.data(), held_);
+    const ssize_t got = ::read(file_, bytes + held_, wanted * frame_bytes - held_);
     if (got < 0 && errno != EINTR && errno != EAGAIN)
-        throw std::invalid_argument(with_errno(d_path));
-    d_ended = got == 0;
-    const std::size_t total = d_held + std::max<ssize_t>(got, 0);
+        throw std::invalid_argument(with_errno(path_));
+    ended_ = got == 0;
+    const std::size_t total = held_ + std::max<ssize_t>(got, 0);
     const std::size_t count = total / frame_bytes;
 
-    if (d_channels > 1) {
+    if (channels_ > 1) {
         const float* in = reinterpret_cast<const float*>(bytes);
-        if (!d_format.is_native_float()) {
-            d_format.convert(bytes, count * d_channels, d_interleaved.data());
-            in = d_interleaved.data();
+        if (!format_.is_native_float()) {
+            format_.convert(bytes, count * channels_, interleaved_.data());
+            in = interleaved_.data();
         }
-        const auto take = d_format.complex ? take_channel<2> : take_channel<1>;
-        for (std::size_t channel = 0; channel < d_channels; ++channel)
-            take(in + channel * d_format.values_per_sample(), d_channels, count, output(channel));
+        const auto take = format_.complex ? take_channel<2> : take_channel<1>;
+        for (std::size_t channel = 0; channel < channels_; ++channel)
+            take(in + channel * format_.values_per_sample(), channels_, count, output(channel));
     } else if (!in_place) {
-        d_format.convert(bytes, count, output(0));
+        format_.convert(bytes, count, output(0));
     }
-    d_held = total % frame_bytes;
-    std::memmove(d_bytes.data(), bytes + count * frame_bytes, d_held);
+    held_ = total % frame_bytes;
+    std::memmove(bytes_.data(), bytes + count * frame_bytes, held_);
     return count;
 }
 

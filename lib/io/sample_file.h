@@ -17,25 +17,25 @@ public:
     void seek(std::uint64_t byte);
 
     /// Whether `read` would return within the time.
-    bool ready(int timeout_ms) const { return d_regular || d_file.ready(POLLIN, timeout_ms); }
+    bool ready(int timeout_ms) const { return regular_ || file_.ready(POLLIN, timeout_ms); }
 
     /// Reads once, at most `most` samples per channel, and writes them from item `at` of each of
     /// `out`. A pipe may give none before it has `ended`.
     std::size_t read(std::size_t most, void* const* out, std::size_t at);
 
-    bool ended() const { return d_ended; }
+    bool ended() const { return ended_; }
 
 private:
-    const std::string d_path;
-    const SampleFormat d_format;
-    const std::size_t d_channels;
-    const Descriptor d_file;
-    const bool d_regular;
-    std::vector<std::uint8_t> d_bytes;
-    std::vector<float> d_interleaved;
-    /// Bytes of a sample whose rest has not come yet, at the start of `d_bytes`.
-    std::size_t d_held = 0;
-    bool d_ended = false;
+    const std::string path_;
+    const SampleFormat format_;
+    const std::size_t channels_;
+    const Descriptor file_;
+    const bool regular_;
+    std::vector<std::uint8_t> bytes_;
+    std::vector<float> interleaved_;
+    /// Bytes of a sample whose rest has not come yet, at the start of `bytes_`.
+    std::size_t held_ = 0;
+    bool ended_ = false;
 };
 
 } // namespace gr::sparseais::io

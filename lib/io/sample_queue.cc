@@ -5,38 +5,38 @@ namespace gr::sparseais::io {
 
 void SampleQueue::push(Chunk chunk, std::size_t limit)
 {
-    std::unique_lock lock(d_mutex);
-    d_changed.wait(lock, [&] { return d_samples < limit || d_closed; });
-    d_samples += chunk.count;
-    d_chunks.push_back(std::move(chunk));
+    std::unique_lock lock(mutex_);
+    changed_.wait(lock, [&] { return samples_ < limit || closed_; });
+    samples_ += chunk.count;
+    chunks_.push_back(std::move(chunk));
     lock.unlock();
-    d_changed.notify_all();
+    changed_.notify_all();
 }
 
 std::optional<Chunk> SampleQueue::pop(std::chrono::milliseconds patience)
 {
-    std::unique_lock lock(d_mutex);
-    d_changed.wait_for(lock, patience, [&] { return !d_chunks.empty() || d_closed; });
-    if (d_chunks.empty())
+    std::unique_lock lock(mutex_);
+    changed_.wait_for(lock, patience, [&] { return !chunks_.empty() || closed_; });
+    if (chunks_.empty())
         return {};
-    Chunk chunk = std::move(d_chunks.front());
-    d_chunks.pop_front();
-    d_samples -= chunk.count;
-    d_changed.notify_all();
+    Chunk chunk = std::move(chunks_.front());
+    chunks_.pop_front();
+    samples_ -= chunk.count;
+    changed_.notify_all();
     return chunk;
 }
 
 void SampleQueue::set_closed(bool closed)
 {
-    const std::lock_guard lock(d_mutex);
-    d_closed = closed;
-    d_changed.notify_all();
+    const std::lock_guard lock(mutex_);
+    closed_ = closed;
+    changed_.notify_all();
 }
 
 bool SampleQueue::ended() const
 {
-    const std::lock_guard lock(d_mutex);
-    return d_closed && d_chunks.empty();
+    const std::lock_guard lock(mutex_);
+    return closed_ && chunks_.empty();
 }
 
 } // namespace gr::sparseais::io

@@ -41,11 +41,11 @@ public:
     bool ended() const;
 
 private:
-    mutable std::mutex d_mutex;
-    std::condition_variable d_changed;
-    std::deque<Chunk> d_chunks;
-    std::size_t d_samples = 0;
-    bool d_closed = false;
+    mutable std::mutex mutex_;
+    std::condition_variable changed_;
+    std::deque<Chunk> chunks_;
+    std::size_t samples_ = 0;
+    bool closed_ = false;
 };
 
 } // namespace gr::sparseais::io

@@ -70,10 +70,10 @@ Descriptor open_socket(const Address& address, int type)
 class UdpOutlet : public Outlet {
 public:
     explicit UdpOutlet(const std::string& target)
-        : d_target(target), d_address(resolve(target)), d_socket(open_socket(d_address, SOCK_DGRAM))
+        : target_(target), address_(resolve(target)), socket_(open_socket(address_, SOCK_DGRAM))
     {
         // Boats often feed all their displays through the network's broadcast address.
-        set_option(d_socket, SOL_SOCKET, SO_BROADCAST);
+        set_option(socket_, SOL_SOCKET, SO_BROADCAST);
     }
 
     void send(const std::string& lines) override
@@ -81,9 +81,9 @@ public:
         follow_name();
         for (std::size_t start = 0, end; start < lines.size(); start = end) {
             end = std::min(lines.find('\n', start), lines.size() - 1) + 1;
-            if (!d_socket.ready(POLLOUT, 10) || ::sendto(d_socket, &lines[start], end - start, 0,
-                                                         d_address.get(), d_address.size) < 0) {
-                ++d_missed;
+            if (!socket_.ready(POLLOUT, 10) || ::sendto(socket_, &lines[start], end - start, 0,
+                                                        address_.get(), address_.size) < 0) {
+                ++missed_;
                 return;
             }
         }
@@ -95,51 +95,51 @@ private:
     /// Over months, a name's address changes.
     void follow_name()
     {
-        if (Clock::now() - d_resolved < 10min)
+        if (Clock::now() - resolved_ < 10min)
             return;
-        d_resolved = Clock::now();
+        resolved_ = Clock::now();
         try {
-            const Address address = resolve(d_target);
-            if (address.storage.ss_family == d_address.storage.ss_family)
-                d_address = address;
+            const Address address = resolve(target_);
+            if (address.storage.ss_family == address_.storage.ss_family)
+                address_ = address;
         } catch (const std::invalid_argument&) {
             // While the name server is away, the old address is the best there is.
         }
     }
 
-    const std::string d_target;
-    Address d_address;
-    const Descriptor d_socket;
-    Clock::time_point d_resolved = Clock::now();
+    const std::string target_;
+    Address address_;
+    const Descriptor socket_;
+    Clock::time_point resolved_ = Clock::now();
 };
 
 /// Needs no thread: the kernel completes connections, which are taken up when there is text.
 class TcpServer : public Outlet {
 public:
     TcpServer(const Address& address, const std::string& name)
-        : d_listener(open_socket(address, SOCK_STREAM))
+        : listener_(open_socket(address, SOCK_STREAM))
     {
-        set_option(d_listener, SOL_SOCKET, SO_REUSEADDR);
-        if (::bind(d_listener, address.get(), address.size) || ::listen(d_listener, SOMAXCONN))
+        set_option(listener_, SOL_SOCKET, SO_REUSEADDR);
+        if (::bind(listener_, address.get(), address.size) || ::listen(listener_, SOMAXCONN))
             throw std::invalid_argument(with_errno("cannot serve TCP on " + name));
     }
 
-    void send(const std::string& lines) override { d_fresh += lines; }
+    void send(const std::string& lines) override { fresh_ += lines; }
 
     bool flush(int) override
     {
         accept_clients();
         std::vector<pollfd> requests;
-        for (const auto& client : d_clients)
+        for (const auto& client : clients_)
             requests.push_back({client.socket, POLLIN, 0});
         ::poll(requests.data(), requests.size(), 0);
-        for (std::size_t k = d_clients.size(); k-- > 0;) {
+        for (std::size_t k = clients_.size(); k-- > 0;) {
             if (requests[k].revents)
-                discard_input(d_clients[k]);
-            if (!serve(d_clients[k]))
-                d_clients.erase(d_clients.begin() + k);
+                discard_input(clients_[k]);
+            if (!serve(clients_[k]))
+                clients_.erase(clients_.begin() + k);
         }
-        d_fresh.clear();
+        fresh_.clear();
         return true;
     }
 
@@ -155,12 +155,12 @@ private:
 
     void accept_clients()
     {
-        for (int number; (number = ::accept(d_listener, nullptr, nullptr)) >= 0;) {
+        for (int number; (number = ::accept(listener_, nullptr, nullptr)) >= 0;) {
             Descriptor socket(number, "");
             ::fcntl(socket, F_SETFD, FD_CLOEXEC);
             set_option(socket, IPPROTO_TCP, TCP_NODELAY);
-            if (d_clients.size() < max_clients)
-                d_clients.push_back({std::move(socket), {}});
+            if (clients_.size() < max_clients)
+                clients_.push_back({std::move(socket), {}});
         }
     }
 
@@ -174,7 +174,7 @@ private:
     /// Returns false when the client has gone, or must go.
     bool serve(Client& client) const
     {
-        client.waiting += d_fresh;
+        client.waiting += fresh_;
         const ssize_t sent = ::send(client.socket, client.waiting.data(), client.waiting.size(),
                                     MSG_DONTWAIT | MSG_NOSIGNAL);
         if (sent < 0 && errno != EAGAIN && errno != EINTR)
@@ -183,9 +183,9 @@ private:
         return client.waiting.size() <= max_client_bytes;
     }
 
-    const Descriptor d_listener;
-    std::vector<Client> d_clients;
-    std::string d_fresh;
+    const Descriptor listener_;
+    std::vector<Client> clients_;
+    std::string fresh_;
 };
 
 } // namespace
