@@ -16,7 +16,6 @@ add_compile_options(-Wall -Wextra $<$<BOOL:${SPARSEAIS_WERROR}>:-Werror>)
 
 set(ENABLE_TESTING OFF CACHE BOOL "GNU Radio's Boost.Test support, which this module does not use")
 find_package(Gnuradio "3.10" REQUIRED)
-find_package(FFTW3f REQUIRED)
 find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(hwy REQUIRED)
 # Draco's CMake package differs between Debian, conda-forge and upstream.

@@ -7,7 +7,7 @@ target_include_directories(gnuradio-sparseais
     PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>)
 target_link_libraries(gnuradio-sparseais
     PUBLIC gnuradio::gnuradio-runtime
-    PRIVATE Eigen3::Eigen hwy::hwy fftw3f::fftw3f ${DRACO_LIBRARY})
+    PRIVATE Eigen3::Eigen hwy::hwy ${DRACO_LIBRARY})
 target_include_directories(gnuradio-sparseais SYSTEM PRIVATE ${DRACO_INCLUDE_DIR})
 # Plain complex products and inlined square roots; NaN and infinity keep their meaning.
 target_compile_options(gnuradio-sparseais PRIVATE
