@@ -8,15 +8,18 @@ import tomllib
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from difflib import get_close_matches
+from numbers import Real
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from .errors import InputError
+from .files import read_text
 
 COMMAND_TABLES = ("listen", "decode")
 MAX_ANTENNAS = 16
 # Further out than this, positions are surely not in metres.
 MAX_OFFSET_M = 100
+MAX_FILE_BYTES = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -34,7 +37,7 @@ class Station:
     def __post_init__(self) -> None:
         for key, limit in (("latitude", 90), ("longitude", 180), ("facing", 360)):
             if (value := getattr(self, key)) is not None:
-                _check_number(key, value, limit, "degrees")
+                object.__setattr__(self, key, _checked_number(key, value, limit, "degrees"))
         if (self.latitude is None) != (self.longitude is None):
             raise InputError("give both latitude and longitude")
         if not isinstance(self.name, str | None):
@@ -45,17 +48,14 @@ class Station:
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Station":
+        text = read_text(path, MAX_FILE_BYTES)
         try:
-            top = _read_toml(Path(path))
+            top = _parse_toml(text)
             check_keys(top, ("latitude", "longitude", "name", "array", *COMMAND_TABLES))
             array = _pop_table(top, "array")
             check_keys(array, ("positions", "facing"), "array")
             options = {command: _pop_table(top, command) for command in COMMAND_TABLES}
             return cls(**top, **array, options={k: v for k, v in options.items() if v})
-        except FileNotFoundError:
-            raise InputError(f"{path}: no such file") from None
-        except UnicodeDecodeError:
-            raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from None
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
 
@@ -86,11 +86,11 @@ def check_keys(table: Mapping[str, Any], known: Collection[str], title: str = ""
             raise InputError(f"unknown key {key!r}{f' in [{title}]' if title else ''}; {hint}")
 
 
-def _read_toml(path: Path) -> dict[str, Any]:
-    # As for SigMF metadata: UTF-8 or UTF-16, with or without a byte order mark.
-    text = path.read_text(encoding=json.detect_encoding(path.read_bytes()))
+def _parse_toml(text: str) -> dict[str, Any]:
     try:
         return tomllib.loads(text)
+    except RecursionError:
+        raise InputError("its lists are nested too deeply") from None
     except tomllib.TOMLDecodeError as error:
         # Escapes show up curly quotes and no-break spaces.
         at = re.search(r"at line (\d+)", str(error))
@@ -106,8 +106,12 @@ def _pop_table(parent: dict[str, Any], title: str) -> dict[str, Any]:
     return table
 
 
-def _check_number(key: str, value: Any, limit: float, unit: str) -> float:
-    if isinstance(value, bool) or not isinstance(value, int | float) or not abs(value) <= limit:
+def _checked_number(key: str, value: Any, limit: float, unit: str) -> float:
+    if (
+        isinstance(value, bool)
+        or not isinstance(value, Real)
+        or not -limit <= cast(float, value) <= limit
+    ):
         bare = ", without quotes" if isinstance(value, str) else ""
         raise InputError(f"{key} must be a number of {unit} within ±{limit}{bare}, not {value!r}")
     return float(value)
@@ -120,9 +124,8 @@ def _checked_positions(positions: Any) -> tuple[tuple[float, float], ...]:
         raise InputError("positions must be a list of [east, north] pairs") from None
     if len(pairs) == 1 or len(pairs) > MAX_ANTENNAS:
         raise InputError(f"positions must list 2 to {MAX_ANTENNAS} antennas, not {len(pairs)}")
-    for pair in pairs:
-        for offset in pair:
-            _check_number("a position", offset, MAX_OFFSET_M, "metres")
-    if len(set(pairs)) < len(pairs):
+    metres = [[_checked_number("a position", m, MAX_OFFSET_M, "metres") for m in p] for p in pairs]
+    checked = tuple((east, north) for east, north in metres)
+    if len(set(checked)) < len(checked):
         raise InputError("positions puts two antennas in one place")
-    return tuple((float(east), float(north)) for east, north in pairs)
+    return checked

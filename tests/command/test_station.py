@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
+import numpy as np
 import pytest
 from gnuradio.sparseais.errors import InputError
 from gnuradio.sparseais.station import Station
@@ -53,6 +54,29 @@ def test_a_fault_is_named(tmp_path, old, new, cause):
     (tmp_path / "s.toml").write_text(TEXT.replace(old, new), encoding="utf-8")
     with pytest.raises(InputError, match=f"s.toml: .*{cause}"):
         Station.load(tmp_path / "s.toml")
+
+
+def test_may_come_from_a_pipe(cli):
+    done = cli(
+        "decode", "-", "--station", "/dev/stdin", input="lattitude = 1", stdin=None, fails=True
+    )
+    assert "'lattitude'" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [(bytes(2 << 20), "over 1 MB"), (b"a = " + b"[" * 5000, "nested"), (b"# \xb0", "UTF-8")],
+    ids=["huge", "nested", "latin-1"],
+)
+def test_another_kind_of_file_is_refused(tmp_path, content, cause):
+    (tmp_path / "s.toml").write_bytes(content)
+    with pytest.raises(InputError, match=f"s.toml: .*{cause}"):
+        Station.load(tmp_path / "s.toml")
+
+
+def test_takes_numpy_numbers(tmp_path):
+    Station(np.float32(1), np.int64(2), positions=np.eye(2, dtype=int)).save(tmp_path / "s.toml")
+    assert Station.load(tmp_path / "s.toml") == Station(1, 2, positions=((1, 0), (0, 1)))
 
 
 OFFSET = st.floats(-100, 100)

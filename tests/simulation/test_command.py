@@ -62,3 +62,11 @@ def test_a_wrong_option_gets_one_line_and_no_files(cli, tmp_path, options):
     assert len(done.stderr.splitlines()) == 1
     assert options[0][2:] in done.stderr or "AIVDM" in done.stderr
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_messages_saved_on_windows(cli, tmp_path, encoding):
+    log = "# Tórshavn\n!AIVDM,1,1,,A,10D61hP92Pd<3@p?414B4i@E5QLH,0*28\n"
+    (tmp_path / "log").write_text(log, encoding=encoding, newline="\r\n")
+    cli("simulate", tmp_path / "x", "--messages", tmp_path / "log")
+    assert (tmp_path / "x.truth.nmea").read_text() == log.partition("\n")[2]

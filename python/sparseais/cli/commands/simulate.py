@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from ...errors import InputError
+from ...files import read_text
 from ...simulation import arrays
 from ...simulation.files import FORMATS, Piece, quantise, write_scene
 from ...simulation.scenes import pieces
@@ -15,6 +16,7 @@ from ...sparseais_python import Scene, Simulator, read_nmea
 from ..receiving import HERTZ
 
 DEFAULT_SECONDS = 10
+MAX_MESSAGES_BYTES = 256 << 20
 SETTINGS = {
     "seed": "The same seed gives the same scene.",
     "channels": "A, B or AB.  [default: those inside the band]",
@@ -68,10 +70,11 @@ def parse_types(text: str) -> list[int]:
 
 
 def read_messages(path: Path) -> list[tuple[bytes, str]]:
+    text = read_text(path, MAX_MESSAGES_BYTES, errors="replace")
     faults: list[str] = []
-    messages: list[tuple[bytes, str]] = read_nmea(path.read_bytes(), faults)
+    messages: list[tuple[bytes, str]] = read_nmea(text, faults)
     if not messages:
-        cause = faults[0] if faults else "it must be plain text (ASCII or UTF-8)"
+        cause = faults[0] if faults else "it must be a log of NMEA sentences"
         raise InputError(f"{path} holds no whole AIVDM message; {cause}")
     if faults:
         click.echo(f"{path}: skipped {len(faults)} (first at {faults[0]})", err=True)

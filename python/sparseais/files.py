@@ -1,0 +1,48 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Reading what users type, and writing files whole or not at all."""
+
+import io
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+import webencodings
+
+from .errors import InputError
+
+
+def read_text(path: str | os.PathLike[str], max_bytes: int, errors: str = "strict") -> str:
+    """UTF-8, or UTF-16 as Windows saves it. Every line end becomes a newline."""
+    with open(path, "rb") as file:
+        content = file.read(max_bytes + 1)
+    if len(content) > max_bytes:
+        raise InputError(f"{path}: over {max_bytes >> 20} MB; is it the right file?")
+    try:
+        text, _ = webencodings.decode(content, "utf-8", errors)
+    except UnicodeDecodeError:
+        raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from None
+    return io.StringIO(text, newline=None).read()
+
+
+@contextmanager
+def replacing(target: Path, mode: str, **options: Any) -> Iterator[IO[Any]]:
+    """The file gets its name only once it is whole, so a failure leaves the old one."""
+    if not target.parent.is_dir():
+        raise InputError(f"there is no folder {target.parent}")
+    # Renaming would replace a link or a device, not write through it.
+    if target.exists() and not target.is_file():
+        with target.open(mode, **options) as file:
+            yield file
+        return
+    real = target.resolve()
+    try:
+        with tempfile.TemporaryDirectory(dir=real.parent, prefix=".sparseais-") as folder:
+            partial = Path(folder, real.name)
+            with partial.open(mode, **options) as file:
+                yield file
+            partial.replace(real)
+    except OSError as error:
+        raise InputError(f"cannot write to {target}: {error.strerror}") from None
