@@ -8,9 +8,18 @@
 
 #include <climits>
 #include <deque>
+#include <fstream>
 
 namespace gr::sparseais::io {
 namespace {
+
+bool ends_in_mid_line(const std::string& path)
+{
+    std::ifstream file(path, std::ios::binary);
+    char last = '\n';
+    file.seekg(-1, std::ios::end).get(last);
+    return last != '\n';
+}
 
 class FileOutlet : public Outlet {
 public:
@@ -22,6 +31,9 @@ public:
                 name_),
           regular_(file_.is_regular_file())
     {
+        // A full disk or a power cut leaves half a line, which would spoil the next one.
+        if (regular_ && path != "-" && ends_in_mid_line(path))
+            waiting_ = "\r\n";
     }
 
     void send(const std::string& lines) override

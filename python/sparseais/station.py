@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, cast
 
 from .errors import InputError
-from .files import read_text
+from .files import read_text, replacing
 
 COMMAND_TABLES = ("listen", "decode")
 MAX_ANTENNAS = 16
@@ -74,7 +74,8 @@ class Station:
                 if value is not None
             ]
             lines += [f"\n[{title}]", *entries] if title and entries else entries
-        Path(path).write_text("\n".join(lines) + "\n", encoding="utf-8")
+        with replacing(Path(path), "w", encoding="utf-8") as file:
+            file.write("\n".join(lines) + "\n")
 
 
 def check_keys(table: Mapping[str, Any], known: Collection[str], title: str = "") -> None:

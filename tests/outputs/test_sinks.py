@@ -197,3 +197,9 @@ def test_any_payload_gives_a_line_of_json(tmp_path_factory, payloads):
     assert [line["type"] for line in lines] == [payload[0] >> 2 for payload in payloads]
     heard = sparseais.read_nmea("\n".join(text for line in lines for text in line["nmea"]))
     assert [payload for payload, _ in heard] == payloads
+
+
+def test_a_cut_off_log_does_not_spoil_the_next_sentence(tmp_path):
+    (log := tmp_path / "log").write_text("!AIVDM,1,1")
+    feed(sparseais.nmea_sink(log), [burst(SHORT)])
+    assert log.read_bytes().decode() == "!AIVDM,1,1\r\n" + nmea([SHORT])

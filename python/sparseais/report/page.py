@@ -15,6 +15,8 @@ from plotly.offline import get_plotlyjs
 from ..archive import Archive, Selection
 from ..archive.selection import EVERYTHING
 from ..errors import InputError
+from ..files import replacing
+from ..station import Station
 from .survey import SECTOR_DEG, Place, Ship, Sighting, Survey, bearing_and_range
 from .waveforms import compare
 
@@ -35,6 +37,9 @@ def write_report(
 
     `bursts` are the numbers of records whose waveforms the page must hold.
     """
+    if place:
+        latitude, longitude = place
+        Station(latitude, longitude)  # Checks them.
     _protect_other_file(Path(output))
     with Archive(archive_path) as archive:
         for number in bursts:
@@ -61,17 +66,18 @@ def write_report(
         data=_rounded(data),
         plotly=get_plotlyjs(),
     )
-    Path(output).write_text(page, encoding="utf-8", errors="replace")
+    with replacing(Path(output), "w", encoding="utf-8", errors="replace") as file:
+        file.write(page)
     return survey
 
 
 def _chart_data(survey: Survey, ships: list[Ship]) -> dict[str, Any]:
     ends = [ship.track.items()[-1] for ship in ships if ship.track.count]
     latitudes, longitudes = zip(*ends or [(0.0, 0.0)], strict=True)
-    centre = survey.place or (median_low(latitudes), median_low(longitudes))
+    center = survey.place or (median_low(latitudes), median_low(longitudes))
 
     def describe(ship: Ship) -> dict[str, Any]:
-        track = [bearing_and_range(centre, place) for place in ship.track.items()]
+        track = [bearing_and_range(center, place) for place in ship.track.items()]
         return {
             "mmsi": ship.mmsi,
             "name": ship.name,
@@ -81,7 +87,7 @@ def _chart_data(survey: Survey, ships: list[Ship]) -> dict[str, Any]:
         }
 
     def point(sighting: Sighting, mismatch: bool) -> dict[str, Any]:
-        claimed, range_m = bearing_and_range(centre, sighting.place)
+        claimed, range_m = bearing_and_range(center, sighting.place)
         return {
             "mmsi": sighting.mmsi,
             "km": range_m / 1e3,

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import InputError
+from ..files import replacing
 from ..sparseais_python import NmeaWriter, Scene, Transmission
 from ..station import Station
 
@@ -51,10 +52,14 @@ def write_scene(
     _protect_other_files(paths)
     _check_room(data, scene, format)
     site = station_of(scene)
-    meta.write_text(json.dumps(_metadata(scene, format), indent=2) + "\n")
-    site.save(station)
     writer = NmeaWriter()
-    with data.open("wb") as data_file, nmea.open("w") as nmea_file, truth.open("w") as truth_file:
+    with (
+        replacing(meta, "w") as meta_file,
+        replacing(nmea, "w") as nmea_file,
+        replacing(truth, "w") as truth_file,
+        replacing(data, "wb") as data_file,
+    ):
+        meta_file.write(json.dumps(_metadata(scene, format), indent=2) + "\n")
         for samples, sent in pieces:
             data_file.write(quantise(samples, format).data)
             for burst in sent:
@@ -62,6 +67,10 @@ def write_scene(
                 record = {name: getattr(burst, name) for name in TRUTH_FIELDS}
                 nmea_file.write("\n".join(sentences) + "\n")
                 truth_file.write(json.dumps({"nmea": sentences, **record}) + "\n")
+        # A full disk must show before the first file is replaced.
+        for file in (meta_file, nmea_file, truth_file, data_file):
+            file.flush()
+        site.save(station)
     return meta
 
 
@@ -116,7 +125,7 @@ def _metadata(scene: Scene, format: str) -> dict[str, object]:
 def _check_room(data: Path, scene: Scene, format: str) -> None:
     parts = 2 * scene.seconds * scene.sample_rate * len(scene.antennas)
     needed = parts * np.dtype(FORMATS[format][1]).itemsize
-    free = shutil.disk_usage(data.parent).free + (data.stat().st_size if data.exists() else 0)
+    free = shutil.disk_usage(data.parent).free
     if needed > free:
         raise InputError(
             f"so many seconds need {needed / 1e9:.1f} GB; {free / 1e9:.1f} GB are free"
