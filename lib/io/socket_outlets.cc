@@ -36,7 +36,8 @@ Address resolve(const std::string& text)
     const std::string port = colon == std::string::npos ? "" : text.substr(colon + 1);
     std::uint16_t number = 0;
     const char* port_end = port.data() + port.size();
-    if (std::from_chars(port.data(), port_end, number).ptr != port_end || !number || host.empty())
+    if (std::from_chars(port.data(), port_end, number).ptr != port_end || !number || host.empty() ||
+        host.find('/') != host.npos)
         throw std::invalid_argument("'" + text + "' is not HOST:PORT with a port from 1 to 65535");
     if (host.front() == '[' && host.back() == ']')
         host = host.substr(1, host.size() - 2);

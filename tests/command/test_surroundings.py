@@ -28,3 +28,34 @@ def test_a_full_disk_keeps_the_earlier_report(cli, harbour, tmp_path):
     before = contents(pages)
     assert "a.html: File too large" in cli(*report, fails=True, preexec_fn=small_disk).stderr
     assert contents(pages) == before
+
+
+@pytest.mark.parametrize("fault", ["closed", "full"])
+def test_a_broken_standard_error_costs_no_message(command, harbour, fault):
+    decode = [*command, "decode", harbour.path, harbour.path]
+    expected = subprocess.check_output(decode, stderr=subprocess.DEVNULL)
+    with open("/dev/full", "w") as full:
+        broken = {"stderr": full} if fault == "full" else {"preexec_fn": lambda: os.close(2)}
+        assert subprocess.check_output(decode, **broken) == expected
+
+
+def test_simulate_ends_quietly_when_its_reader_leaves(start):
+    process = start("simulate", "-", "--seconds", 1e6)
+    process.stdout.read(1)
+    process.stdout.close()
+    assert process.wait(60) == 0
+
+
+@pytest.mark.parametrize(
+    "options",
+    [("",), ("--archive", ""), ("--archive", "-"), ("--output", ""), ("--freq", "1e300")],
+)
+def test_a_meaningless_value_is_refused(cli, harbour, tmp_path, options):
+    done = cli("decode", harbour.path, *options, fails=True, cwd=tmp_path)
+    assert (done.returncode, len(done.stderr.splitlines())) == (2, 1)
+    assert not contents(tmp_path)
+
+
+def test_a_url_is_not_looked_up_as_a_host(cli, harbour):
+    done = cli("decode", harbour.path, "--udp", "udp://127.0.0.1:1", fails=True)
+    assert "is not HOST:PORT" in done.stderr

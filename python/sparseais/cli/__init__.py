@@ -9,6 +9,7 @@ from importlib import import_module
 import click
 
 from . import commands
+from .streams import fill_closed_streams, say
 
 
 class LazyGroup(click.Group):
@@ -42,28 +43,24 @@ def sparseais() -> None:
     """Hear AIS ships, keep their waveforms, and find their bearings."""
 
 
-def _fill_closed_streams() -> None:
-    """The next file to be opened would take a closed stream's place, and get its data."""
-    while (descriptor := os.open(os.devnull, os.O_RDWR)) <= 2:
-        pass
-    os.close(descriptor)
-
-
 def main() -> None:
     # Set before GNU Radio and NumPy load: stdout is for data, and idle BLAS threads spin.
     os.environ.setdefault("GR_CONF_LOG_LOG_FILE", "stderr")
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    _fill_closed_streams()
+    fill_closed_streams()
     try:
         sys.exit(sparseais.main(prog_name="sparseais", standalone_mode=False))
     except click.ClickException as error:
-        click.echo(f"sparseais: {error.format_message()}", err=True)
+        say(f"sparseais: {error.format_message()}")
         sys.exit(error.exit_code)
     except (ValueError, OSError) as error:
         named = (
             isinstance(error, OSError) and error.filename and f"{error.filename}: {error.strerror}"
         )
-        click.echo(f"sparseais: {named or error}", err=True)
+        say(f"sparseais: {named or error}")
+        sys.exit(1)
+    except MemoryError:
+        say("sparseais: out of memory")
         sys.exit(1)
     except click.Abort:
         sys.exit(130)

@@ -4,7 +4,7 @@
 import sys
 import time
 
-import click
+from .streams import show
 
 # With its figures, the bar is shorter than any sentence, so the next one overwrites it.
 _WIDTH = 14
@@ -25,8 +25,8 @@ class ProgressBar:
             filled = round(share * _WIDTH)
             line = f"{'█' * filled}{'░' * (_WIDTH - filled)} {share:4.0%}"
             seconds *= (1 - share) / max(share, 1e-3)
-        click.echo(f"{line} {seconds // 60:.0f}:{int(seconds % 60):02}\x1b[K\r", nl=False, err=True)
+        show(f"{line} {seconds // 60:.0f}:{int(seconds % 60):02}\x1b[K\r")
 
     def clear(self) -> None:
         if self._shown:
-            click.echo("\x1b[K", nl=False, err=True)
+            show("\x1b[K")

@@ -11,28 +11,10 @@ import click
 from ..errors import InputError
 from ..flowgraph import Settings
 from ..station import Station, check_keys
-from ..units import parse_hertz
-from .summary import print_summary, say
+from .parameters import HERTZ, FileName, with_options
+from .streams import say
 
-__all__ = ["HERTZ", "print_summary", "receiving_options", "say"]
-
-
-class _Hertz(click.ParamType):
-    name = "hz"
-
-    def convert(
-        self, value: Any, param: click.Parameter | None, ctx: click.Context | None
-    ) -> float:
-        try:
-            hertz = parse_hertz(str(value))
-        except InputError as error:
-            self.fail(str(error), param, ctx)
-        if hertz < 1000:
-            self.fail(f"{hertz:g} Hz is too low; write {hertz:g}k or {hertz:g}M", param, ctx)
-        return hertz
-
-
-HERTZ = _Hertz()
+__all__ = ["HERTZ", "receiving_options", "say"]
 
 
 def _load_station(ctx: click.Context, _: click.Parameter, path: str | None) -> Station | None:
@@ -74,14 +56,21 @@ def _as_typed(key: str, param: click.Parameter, value: Any, folder: str) -> Any:
     if any(min(text, default=" ") < " " for text in texts):
         raise InputError(f"{key} is {value!r}; put text with backslashes in single quotes")
     if isinstance(param.type, click.Path):
-        texts = [t if t == "-" else os.path.join(folder, os.path.expanduser(t)) for t in texts]
+        texts = [
+            t if t in ("", "-") else os.path.join(folder, os.path.expanduser(t)) for t in texts
+        ]
     return texts if several else texts[0]
 
 
-_FILE = click.Path(dir_okay=False)
 _OPTIONS = (
     click.option("--json", is_flag=True, help="Write a line of JSON per message, not NMEA."),
-    click.option("-o", "--output", type=_FILE, multiple=True, help="Also append to this file."),
+    click.option(
+        "-o",
+        "--output",
+        type=FileName(allow_dash=True),
+        multiple=True,
+        help="Also append to this file.",
+    ),
     click.option("--udp", metavar="HOST:PORT", multiple=True, help="Also send NMEA there."),
     click.option(
         "--tcp",
@@ -95,10 +84,12 @@ _OPTIONS = (
         default="",
         help="Put a tag block with this station name and the time ahead of each sentence.",
     ),
-    click.option("--archive", type=_FILE, help="Also keep every burst's waveform in this file."),
+    click.option(
+        "--archive", type=FileName(), help="Also keep every burst's waveform in this file."
+    ),
     click.option(
         "--station",
-        type=_FILE,
+        type=FileName(),
         is_eager=True,
         callback=_load_station,
         help="A station.toml: position, antennas and settings.",
@@ -118,7 +109,4 @@ def receiving_options(command: Callable[..., None]) -> Callable[..., None]:
         settings = Settings(files=tuple(path for path in output if path != "-"), **shared)
         command(*args, settings=settings, **options)
 
-    decorated: Callable[..., None] = with_settings
-    for option in reversed(_OPTIONS):
-        decorated = option(decorated)
-    return decorated
+    return with_options(with_settings, _OPTIONS)

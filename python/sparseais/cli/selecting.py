@@ -10,6 +10,7 @@ from typing import Any
 import click
 
 from ..archive.selection import Selection
+from .parameters import with_options
 
 
 class _Time(click.ParamType):
@@ -59,7 +60,4 @@ def selection_options(command: Callable[..., None]) -> Callable[..., None]:
         chosen = {name: options.pop(name) for name in ("mmsi", "channel", "since", "until")}
         command(*args, selection=Selection(**chosen), **options)
 
-    decorated: Callable[..., None] = with_selection
-    for option in reversed(_OPTIONS):
-        decorated = option(decorated)
-    return decorated
+    return with_options(with_selection, _OPTIONS)

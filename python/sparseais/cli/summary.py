@@ -1,21 +1,16 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """What a run heard, or why it heard nothing."""
 
-import sys
 from collections.abc import Iterator
 from typing import Any
 
-import click
-
 from ..flowgraph import Chain, Outputs, Source
+from .streams import say
+
+__all__ = ["losses", "print_summary", "say", "summary"]
 
 # A few clipped bursts do no harm.
 CLIPPED_SHARE = 0.05
-
-
-def say(line: str) -> None:
-    """A line on standard error, over the progress bar if there is one."""
-    click.echo(("\r\x1b[K" if sys.stderr.isatty() else "") + line, err=True)
 
 
 def print_summary(chain: Chain) -> None:

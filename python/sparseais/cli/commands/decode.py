@@ -13,14 +13,22 @@ from ...flowgraph import Chain, Outputs, Replay, Settings, Source
 from ...flowgraph.batch import Batch
 from ...recordings import Hints, open_recordings
 from ...station import MAX_ANTENNAS
+from ..parameters import HERTZ, FileName
 from ..progress import ProgressBar
-from ..receiving import HERTZ, receiving_options
+from ..receiving import receiving_options
 from ..selecting import selection_options
-from ..summary import losses, say, summary
+from ..streams import say
+from ..summary import losses, summary
 
 
 @click.command("decode")
-@click.argument("files", metavar="FILE...", nargs=-1, required=True, type=click.Path())
+@click.argument(
+    "files",
+    metavar="FILE...",
+    nargs=-1,
+    required=True,
+    type=FileName(dir_okay=True, allow_dash=True),
+)
 @click.option("--rate", type=HERTZ, help="Samples per second, if the file does not say.")
 @click.option("--freq", type=HERTZ, help="Centre frequency, if the file does not say.  [162M]")
 @click.option("--format", metavar="TYPE", help="cu8, cs8, cs16, cf32 or a SigMF datatype.")

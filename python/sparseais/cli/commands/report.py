@@ -9,9 +9,11 @@ from ...archive import Selection
 from ...errors import InputError
 from ...report import write_report
 from ...station import Station
+from ..parameters import FileName
 from ..selecting import selection_options
+from ..streams import say
 
-_FILE = click.Path(dir_okay=False, path_type=Path)
+_FILE = FileName(path_type=Path)
 
 
 @click.command("report")
@@ -46,4 +48,4 @@ def command(
         place = site.latitude, site.longitude
     output = output or archive.with_suffix(".html")
     survey = write_report(archive, output, selection, place, bursts)
-    click.echo(f"{output}: {len(survey.ships):,} ships, {survey.bursts:,} bursts", err=True)
+    say(f"{output}: {len(survey.ships):,} ships, {survey.bursts:,} bursts")

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """`sparseais simulate`."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,9 @@ from ...simulation import arrays
 from ...simulation.files import FORMATS, Piece, quantise, write_scene
 from ...simulation.scenes import pieces
 from ...sparseais_python import Scene, Simulator, read_nmea
-from ..receiving import HERTZ
+from ...station import MAX_ANTENNAS
+from ..parameters import HERTZ, Command, with_options
+from ..streams import discard, say
 
 DEFAULT_SECONDS = 10
 MAX_MESSAGES_BYTES = 256 << 20
@@ -44,29 +46,37 @@ SETTINGS = {
 }
 
 
-def scene_options(function: Callable[..., None]) -> Callable[..., None]:
+def scene_options(command: Command) -> Command:
     defaults = Scene()
-    for name, text in reversed(SETTINGS.items()):
-        default = getattr(defaults, name)
-        flag = "--" + name.replace("_", "-")
-        function = click.option(flag, default=default, show_default=True, help=text)(function)
-    return function
+    options = [
+        click.option(
+            "--" + name.replace("_", "-"),
+            default=getattr(defaults, name),
+            show_default=True,
+            help=text,
+        )
+        for name, text in SETTINGS.items()
+    ]
+    return with_options(command, options)
 
 
 def parse_array(text: str) -> list[tuple[float, float]]:
     try:
         shape, count, size_m = text.split(":")
-        if not 2 <= int(count) <= 16:
+        if not 2 <= int(count) <= MAX_ANTENNAS:
             raise ValueError
         return {"circle": arrays.circle, "line": arrays.line}[shape](int(count), float(size_m))
     except (ValueError, KeyError):
         raise click.BadParameter(
-            "write circle:COUNT:RADIUS or line:COUNT:SPACING, with 2 to 16 antennas"
+            f"write circle:COUNT:RADIUS or line:COUNT:SPACING, with 2 to {MAX_ANTENNAS} antennas"
         ) from None
 
 
 def parse_types(text: str) -> list[int]:
-    return [int(number) for number in text.split(",")]
+    try:
+        return [int(number) for number in text.split(",")]
+    except ValueError:
+        raise click.BadParameter("write numbers with commas between them, like 1,5,18") from None
 
 
 def read_messages(path: Path) -> list[tuple[bytes, str]]:
@@ -77,7 +87,7 @@ def read_messages(path: Path) -> list[tuple[bytes, str]]:
         cause = faults[0] if faults else "it must be a log of NMEA sentences"
         raise InputError(f"{path} holds no whole AIVDM message; {cause}")
     if faults:
-        click.echo(f"{path}: skipped {len(faults)} (first at {faults[0]})", err=True)
+        say(f"{path}: skipped {len(faults)} (first at {faults[0]})")
     return messages
 
 
@@ -142,13 +152,24 @@ def command(output: str, format: str, messages: Path | None, **options: Any) -> 
             yield piece, sent
 
     if output == "-":
-        stdout = click.get_binary_stream("stdout")
-        if stdout.isatty():
-            raise InputError("the samples are binary: send them to a pipe or a file")
-        for piece, _ in counted():
-            stdout.write(quantise(piece, format).data)
-        target = "stdout"
+        _stream(counted(), format)
+        target = "standard output"
     else:
         target = str(write_scene(output, simulator.scene, counted(), format))
     seconds = samples / simulator.scene.sample_rate
-    click.echo(f"{bursts} bursts in {seconds:.1f} s, written to {target}", err=True)
+    say(f"{bursts} bursts in {seconds:.1f} s, written to {target}")
+
+
+def _stream(scene: Iterator[Piece], format: str) -> None:
+    stdout = click.get_binary_stream("stdout")
+    if stdout.isatty():
+        raise InputError("the samples are binary: send them to a pipe or a file")
+    try:
+        for samples, _ in scene:
+            stdout.write(quantise(samples, format).data)
+        stdout.flush()
+    except OSError as error:
+        discard(stdout)
+        # A reader that has had enough, as `head` has, is no fault.
+        if not isinstance(error, BrokenPipeError):
+            raise InputError(f"cannot write to standard output: {error.strerror}") from None
