@@ -63,10 +63,23 @@ private:
         warn_on_error([&] { add(pdu); });
         const bool caught_up = empty_p(port_);
         if (!batch_.empty() && (caught_up || batch_.size() == max_batch))
-            warn_on_error([&] { write(format_(std::exchange(batch_, {}))); });
+            warn_on_error([&] { write(formatted(std::exchange(batch_, {}))); });
         // A recording gives thousands of bursts a second. Waking for each costs more than its line.
         if (caught_up && !live_ && empty_p(port_))
             std::this_thread::sleep_for(std::chrono::milliseconds(4));
+    }
+
+    /// A message that cannot be formatted costs the rest of its batch nothing.
+    std::vector<std::string> formatted(const std::vector<message>& batch)
+    {
+        try {
+            return format_(batch);
+        } catch (const std::exception&) {
+            std::vector<std::string> texts;
+            for (const auto& one : batch)
+                warn_on_error([&] { texts.push_back(format_({one}).at(0)); });
+            return texts;
+        }
     }
 
     /// An exception would end this thread, and leave the source waiting for it.

@@ -8,6 +8,7 @@ import socket
 import threading
 import time
 
+import numpy as np
 import pmt
 import pyais
 import pytest
@@ -203,3 +204,15 @@ def test_a_cut_off_log_does_not_spoil_the_next_sentence(tmp_path):
     (log := tmp_path / "log").write_text("!AIVDM,1,1")
     feed(sparseais.nmea_sink(log), [burst(SHORT)])
     assert log.read_bytes().decode() == "!AIVDM,1,1\r\n" + nmea([SHORT])
+
+
+def test_a_malformed_burst_costs_no_other_its_json(tmp_path):
+    meta = {"payload": np.frombuffer(SHORT, np.uint8), "toa_s": "soon"}
+    malformed = pmt.cons(pmt.to_pmt(meta), pmt.PMT_NIL)
+    feed(sparseais.json_sink(tmp_path / "log"), [burst(SHORT), malformed] * 50)
+    assert len((tmp_path / "log").read_text().splitlines()) == 50
+
+
+def test_extra_must_be_a_dictionary():
+    with pytest.raises(TypeError, match="extra"):
+        sparseais.json_sink(extra=5)

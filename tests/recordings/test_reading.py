@@ -289,3 +289,11 @@ def test_conversion_checks_its_output():
     for wrong in (out[:1], np.zeros(4, np.complex64)[::2], np.zeros(2, complex)):
         with pytest.raises(ValueError, match="complex64"):
             sparseais.SampleFormat("cu8").convert(raw, wrong)
+
+
+@pytest.mark.parametrize("value", [-1, float("nan"), float("inf"), "96k", [1]])
+@pytest.mark.parametrize("name", ["sample_rate", "center_freq", "channels", "format"])
+def test_a_wrong_argument_is_named(tmp_path, name, value):
+    (path := tmp_path / "a_96k.cu8").write_bytes(bytes(80))
+    with pytest.raises(ValueError, match=name):
+        sparseais.recording_source(path, **{name: value})

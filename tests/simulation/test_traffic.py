@@ -7,7 +7,7 @@ import pmt
 import pyais
 import pytest
 from geographiclib.geodesic import Geodesic
-from gnuradio import blocks, gr
+from gnuradio import blocks, gr, sparseais
 from gnuradio.sparseais import NmeaWriter, Transmission, gmsk_source, simulate
 from gnuradio.sparseais.simulation import Score, score
 
@@ -140,3 +140,21 @@ def test_a_wrong_setting_is_named(settings, fault):
 def test_a_scene_in_memory_must_fit_there(seconds, fault):
     with pytest.raises(ValueError, match=fault):
         simulate(seconds)
+
+
+def test_a_script_too_long_for_memory_is_refused_at_once():
+    with pytest.raises(ValueError, match="4 GiB"):
+        sparseais.simulate(script=[sparseais.Transmission(payload=bytes(21), toa_s=1e7)])
+
+
+def test_a_message_on_no_known_channel_is_refused():
+    with pytest.raises(ValueError, match="channel"):
+        sparseais.simulate(messages=[(bytes(21), "C")])
+
+
+def test_scores_text_in_any_form():
+    sim, writer = sparseais.simulate(0.5), sparseais.NmeaWriter()
+    lines = [line for burst in sim.sent for line in writer.sentences(burst.payload, burst.channel)]
+    assert sim.score(lines).found == sim.score("\n".join(lines).encode()).found == len(sim.sent) > 0
+    with pytest.raises(TypeError, match="bursts"):
+        sim.score([5])

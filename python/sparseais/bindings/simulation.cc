@@ -49,6 +49,8 @@ void set_messages(Scene& scene, const py::iterable& given)
         const auto [payload, channel] = py::isinstance<py::bytes>(item)
                                             ? std::pair(item.cast<py::bytes>(), std::string())
                                             : item.cast<std::pair<py::bytes, std::string>>();
+        if (channel != "" && channel != "A" && channel != "B")
+            throw std::invalid_argument("a message's channel must be A, B or empty");
         scene.messages.push_back({to_payload(payload), channel[0]});
     }
     take_text();

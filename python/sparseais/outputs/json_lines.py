@@ -80,6 +80,8 @@ def json_sink(
 ) -> Any:
     """A block like `nmea_sink` that writes JSON. Every line also gets the entries of `extra`."""
     entries = {} if extra is None else extra
+    if not isinstance(entries, Mapping):
+        raise TypeError(f"extra must be a dictionary, not {extra!r:.40}")
     return sparseais.line_sink(
         destination, tag, live, _KEYS, lambda rows: [_line(row, entries) for row in rows]
     )

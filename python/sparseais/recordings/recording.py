@@ -1,10 +1,15 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Where a recording's samples lie, whatever its format."""
 
+import math
 from dataclasses import asdict, dataclass
+from numbers import Integral, Real
 from typing import Any
 
 from gnuradio import sparseais
+
+from ..errors import InputError
+from ..station import MAX_ANTENNAS
 
 DEFAULT_CENTER_HZ = 162e6
 
@@ -18,6 +23,19 @@ class Hints:
     format: str | None = None
     channels: int | None = None
     audio: bool = False
+
+    def __post_init__(self) -> None:
+        for name in ("sample_rate", "center_freq"):
+            hertz = getattr(self, name)
+            if hertz is not None and not (isinstance(hertz, Real) and 0 < float(hertz) < math.inf):
+                raise InputError(f"{name} must be a positive number of hertz, not {hertz!r}")
+        count: Any = self.channels
+        if count is not None and not (
+            isinstance(count, Integral) and 0 < int(count) <= MAX_ANTENNAS
+        ):
+            raise InputError(f"channels must be from 1 to {MAX_ANTENNAS}, not {count!r}")
+        if self.format is not None:
+            object.__setattr__(self, "format", str(self.format).lower())
 
 
 @dataclass(frozen=True)

@@ -49,7 +49,8 @@ def simulate(seconds: float = 0, **settings: Any) -> Simulation:
     too_long = InputError("the scene needs over 4 GiB; stream it from gmsk_source or a Simulator")
     most = MAX_SAMPLES // len(scene.antennas)
     count = round(seconds * scene.sample_rate)
-    if count > most:
+    last_s = seconds or max((burst.toa_s for burst in scene.script), default=0)
+    if last_s * scene.sample_rate > most:
         raise too_long
     if seconds:
         samples, sent = simulator.read(count + 1)

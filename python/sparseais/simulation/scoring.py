@@ -8,8 +8,8 @@ from typing import Any
 
 from ..sparseais_python import read_nmea
 
-#: NMEA text, or objects with a payload and a channel, such as Bursts and Transmissions.
-Messages = str | Iterable[Any]
+#: NMEA text, its lines, or objects with a payload and a channel, such as Bursts and Transmissions.
+Messages = str | bytes | Iterable[Any]
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,11 @@ def score(sent: Messages, heard: Messages) -> Score:
 
 
 def _tally(messages: Messages) -> Counter[tuple[bytes, str]]:
-    if isinstance(messages, str):
+    if isinstance(messages, str | bytes):
         return Counter(read_nmea(messages))
-    bursts: Iterable[Any] = messages
-    return Counter((bytes(burst.payload), burst.channel) for burst in bursts if burst.payload)
+    items: list[Any] = list(messages)
+    if all(isinstance(item, str) for item in items):
+        return _tally("\n".join(items))
+    if not all(hasattr(item, "payload") for item in items):
+        raise TypeError("score takes NMEA text, its lines, or bursts")
+    return Counter((bytes(burst.payload), burst.channel) for burst in items if burst.payload)

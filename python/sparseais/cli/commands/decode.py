@@ -60,7 +60,7 @@ def command(
     """
     if files.count("-") > 1:
         raise InputError("standard input can be read only once")
-    hints = Hints(rate, freq, format and format.lower(), channels, audio)
+    hints = Hints(rate, freq, format, channels, audio)
     inputs = [
         each for path in files for each in _inputs(path, hints, redemodulate, selection, settings)
     ]
