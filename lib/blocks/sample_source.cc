@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include <gnuradio/sparseais/sample_source.h>
 
+#include "ais/receiver.h"
 #include "blocks/flow_control.h"
 #include "io/sample_file.h"
 
@@ -13,7 +14,6 @@
 namespace gr::sparseais {
 namespace {
 
-constexpr int max_channels = 16;
 // Over all channels. Each piece costs two thread wake-ups, so pieces are large.
 constexpr int piece_samples = 1 << 18;
 constexpr int patience_ms = 50;
@@ -119,8 +119,8 @@ private:
 sample_source::sptr sample_source::make(const std::string& path, const std::string& format,
                                         int channels, const std::vector<capture>& captures)
 {
-    if (channels < 1 || channels > max_channels)
-        throw std::invalid_argument("a recording has 1 to " + std::to_string(max_channels) +
+    if (channels < 1 || channels > ais::max_antennas)
+        throw std::invalid_argument("a recording has 1 to " + std::to_string(ais::max_antennas) +
                                     " channels, not " + std::to_string(channels));
     for (const auto& run : captures)
         if (run.unix_time && !(*run.unix_time >= 0 && *run.unix_time < 1e12))

@@ -281,14 +281,9 @@ def test_a_pipe_may_cut_samples_anywhere(tmp_path, format, channels):
     np.testing.assert_allclose(samples, sent, atol=1e-4)
 
 
-def test_conversion_checks_its_output():
-    raw = np.array([0, 255, 128, 127, 9], np.uint8)
-    out = np.zeros(2, np.complex64)
-    assert sparseais.SampleFormat("cu8").convert(raw, out) == 2
-    np.testing.assert_array_equal(out * 128, [-127.5 + 127.5j, 0.5 - 0.5j])
-    for wrong in (out[:1], np.zeros(4, np.complex64)[::2], np.zeros(2, complex)):
-        with pytest.raises(ValueError, match="complex64"):
-            sparseais.SampleFormat("cu8").convert(raw, wrong)
+def test_unsigned_bytes_centre_between_two_codes(tmp_path):
+    (path := tmp_path / "a_96k.cu8").write_bytes(bytes([0, 255, 128, 127, 9]))
+    np.testing.assert_array_equal(play(path)[1][0] * 128, [-127.5 + 127.5j, 0.5 - 0.5j])
 
 
 @pytest.mark.parametrize("value", [-1, float("nan"), float("inf"), "96k", [1]])

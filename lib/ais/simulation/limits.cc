@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "ais/simulation/limits.h"
 
+#include "ais/receiver.h"
 #include "ais/simulation/fleet.h"
 
 #include <algorithm>
@@ -88,7 +89,7 @@ void check_traffic(const Scene& scene)
 
 void check_station(const Scene& scene)
 {
-    within("the count of antennas", scene.antennas.size(), 1, 16);
+    within("the count of antennas", scene.antennas.size(), 1, max_antennas);
     for (const auto& antenna : scene.antennas)
         for (const double metres : antenna)
             within("an antenna's position in metres", metres, -100, 100);

@@ -9,7 +9,6 @@
 #include <gnuradio/sparseais/sample_source.h>
 
 #include <pybind11/functional.h>
-#include <pybind11/numpy.h>
 #include <pybind11/stl.h>
 #include <pybind11/stl/filesystem.h>
 
@@ -109,20 +108,7 @@ void bind_sources(py::module_& module)
     py::class_<io::SampleFormat>(module, "SampleFormat")
         .def(py::init(&io::SampleFormat::parse), "name"_a)
         .def_readonly("complex", &io::SampleFormat::complex)
-        .def_property_readonly("sample_bytes", &io::SampleFormat::sample_bytes)
-        .def(
-            "convert",
-            [](const io::SampleFormat& format, py::array_t<std::uint8_t, py::array::c_style> raw,
-               py::array out) {
-                const std::size_t samples = raw.size() / format.sample_bytes();
-                if (out.dtype().char_() != (format.complex ? 'F' : 'f') ||
-                    !(out.flags() & py::array::c_style) || std::size_t(out.size()) < samples)
-                    throw std::invalid_argument(
-                        "out must be contiguous complex64 (float32 if real), and long enough");
-                format.convert(raw.data(), samples, static_cast<float*>(out.mutable_data()));
-                return samples;
-            },
-            "raw"_a, "out"_a, "Converts the whole samples in a uint8 array; returns how many.");
+        .def_property_readonly("sample_bytes", &io::SampleFormat::sample_bytes);
 }
 
 const Binder binder([](py::module_& module) {
