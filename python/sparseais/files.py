@@ -3,6 +3,7 @@
 
 import io
 import os
+import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -32,17 +33,21 @@ def replacing(target: Path, mode: str, **options: Any) -> Iterator[IO[Any]]:
     """The file gets its name only once it is whole, so a failure leaves the old one."""
     if not target.parent.is_dir():
         raise InputError(f"there is no folder {target.parent}")
-    # Renaming would replace a link or a device, not write through it.
+    # A rename would replace a device or a link, so write through those.
     if target.exists() and not target.is_file():
         with target.open(mode, **options) as file:
             yield file
         return
     real = target.resolve()
+    if real.exists() and not os.access(real, os.W_OK):
+        raise InputError(f"{target} is read-only")
     try:
         with tempfile.TemporaryDirectory(dir=real.parent, prefix=".sparseais-") as folder:
             partial = Path(folder, real.name)
             with partial.open(mode, **options) as file:
                 yield file
+            if real.exists():
+                shutil.copymode(real, partial)
             partial.replace(real)
     except OSError as error:
         raise InputError(f"cannot write to {target}: {error.strerror}") from None

@@ -1,7 +1,12 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Full disks, closed streams and readers that leave."""
 
+import os
 import resource
+import subprocess
+import time
+
+import pytest
 
 
 def small_disk():
@@ -59,3 +64,18 @@ def test_a_meaningless_value_is_refused(cli, harbour, tmp_path, options):
 def test_a_url_is_not_looked_up_as_a_host(cli, harbour):
     done = cli("decode", harbour.path, "--udp", "udp://127.0.0.1:1", fails=True)
     assert "is not HOST:PORT" in done.stderr
+
+
+def test_a_terminated_simulation_leaves_nothing(start, tmp_path):
+    process = start("simulate", tmp_path / "x", "--seconds", 1000, "--format", "cu8")
+    while not any(path.stat().st_size for path in tmp_path.glob(".*/x.sigmf-data")):
+        assert process.poll() is None
+        time.sleep(0.01)
+    process.terminate()
+    assert process.wait(60) == 130
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_private_file_stays_private_when_it_is_replaced(harbour, tmp_path):
+    harbour.made.save(tmp_path / "x").chmod(0o600)
+    assert harbour.made.save(tmp_path / "x").stat().st_mode & 0o777 == 0o600

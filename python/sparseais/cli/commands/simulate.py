@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """`sparseais simulate`."""
 
+import signal
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -155,6 +156,8 @@ def command(output: str, format: str, messages: Path | None, **options: Any) -> 
         _stream(counted(), format)
         target = "standard output"
     else:
+        # Unwinding removes the unfinished files.
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
         target = str(write_scene(output, simulator.scene, counted(), format))
     seconds = samples / simulator.scene.sample_rate
     say(f"{bursts} bursts in {seconds:.1f} s, written to {target}")
