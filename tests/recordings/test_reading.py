@@ -292,3 +292,10 @@ def test_a_wrong_argument_is_named(tmp_path, name, value):
     (path := tmp_path / "a_96k.cu8").write_bytes(bytes(80))
     with pytest.raises(ValueError, match=name):
         sparseais.recording_source(path, **{name: value})
+
+
+def test_metadata_in_a_code_page_says_how_to_save_it(tmp_path):
+    path = write_sigmf(tmp_path / "a", bytes(80), description="HERE")
+    path.write_bytes(path.read_bytes().replace(b"HERE", "Tórshavn".encode("cp1252")))
+    with pytest.raises(InputError, match="save it as UTF-8"):
+        open_recordings(path)

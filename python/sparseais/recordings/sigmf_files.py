@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """SigMF recordings, collections and archives.
 
-Only the metadata is read here. The sigmf package would add a tenth of a second to every start,
-and sees only the last recording of an archive.
+Not through the sigmf package: it fails on a recording that is cut off and on metadata saved on
+Windows, and sees only the last recording of an archive.
 """
 
 import json
@@ -94,6 +94,8 @@ def _load(folder: Folder, name: Path) -> Any:
         file.seek(extent.first_byte)
         try:
             return json.loads(file.read(extent.size))
+        except UnicodeDecodeError:
+            raise InputError(f"{folder.title(name)}: not UTF-8 text; save it as UTF-8") from None
         except (ValueError, RecursionError) as error:
             raise InputError(f"{folder.title(name)}: not valid JSON: {error}") from None
 

@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """WAV and RF64 headers.
 
-Audio libraries do not tell where the samples start, and skip the chunk that holds the frequency.
+Not through soundfile: it believes a size field that is 0 or stale, does not tell where the samples
+start, and skips the chunk that holds the frequency.
 """
 
 import io

@@ -108,6 +108,7 @@ def _facing(scene: Scene) -> float | None:
 
 
 def _metadata(scene: Scene, format: str) -> dict[str, object]:
+    """Too little to depend on the sigmf package for. The tests validate it with that."""
     return {
         "global": {
             "core:version": "1.2.0",
