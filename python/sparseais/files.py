@@ -17,8 +17,11 @@ from .errors import InputError
 
 def read_text(path: str | os.PathLike[str], max_bytes: int, errors: str = "strict") -> str:
     """UTF-8, or UTF-16 as Windows saves it. Every line end becomes a newline."""
-    with open(path, "rb") as file:
-        content = file.read(max_bytes + 1)
+    try:
+        with open(path, "rb") as file:
+            content = file.read(max_bytes + 1)
+    except FileNotFoundError:
+        raise InputError(f"{path}: no such file") from None
     if len(content) > max_bytes:
         raise InputError(f"{path}: over {max_bytes >> 20} MB; is it the right file?")
     try:

@@ -35,8 +35,8 @@ HERTZ = _Hertz()
 class FileName(click.Path):
     """Refuses the empty name that an unset shell variable gives, and "-" unless it is allowed."""
 
-    def __init__(self, **options: Any) -> None:
-        super().__init__(**{"dir_okay": False} | options)
+    def __init__(self, dir_okay: bool = False, **options: Any) -> None:
+        super().__init__(dir_okay=dir_okay, **options)
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         if value == "" or (value == "-" and not self.allow_dash):
