@@ -5,7 +5,7 @@ import subprocess
 import numpy as np
 import pytest
 import sigmf
-from gnuradio.sparseais import simulate
+from gnuradio.sparseais import NmeaWriter, simulate
 from gnuradio.sparseais.simulation import line
 from gnuradio.sparseais.station import Station
 
@@ -66,7 +66,8 @@ def test_a_wrong_option_gets_one_line_and_no_files(cli, tmp_path, options):
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 def test_messages_saved_on_windows(cli, tmp_path, encoding):
-    log = "# Tórshavn\n!AIVDM,1,1,,A,10D61hP92Pd<3@p?414B4i@E5QLH,0*28\n"
+    (sentence,) = NmeaWriter().sentences(bytes(range(4, 25)))
+    log = f"# Tórshavn\n{sentence}\n"
     (tmp_path / "log").write_text(log, encoding=encoding, newline="\r\n")
     cli("simulate", tmp_path / "x", "--messages", tmp_path / "log")
     assert (tmp_path / "x.truth.nmea").read_text() == log.partition("\n")[2]
