@@ -141,6 +141,8 @@ def test_export_replaces_nothing_unasked(cli, harbour, tmp_path):
     assert (
         "matches" in cli("archive", "export", path, out, "--force", "--mmsi", 1, fails=True).stderr
     )
+    for nameless in ("", "-"):
+        assert "a name" in cli("archive", "export", path, nameless, fails=True, cwd=tmp_path).stderr
     assert list(tmp_path.iterdir()) == [data] and data.read_text() == "a recording"
     cli("archive", "export", path, out, "--force")
     assert data.stat().st_size > 100_000

@@ -7,6 +7,7 @@ import pytest
 from gnuradio import sparseais
 from gnuradio.sparseais.locate import Fix
 from gnuradio.sparseais.station import Station
+from support.codes import bursts, write_archive
 from support.harbour_array import CIRCLE, Outcome
 from support.snapshots import rms
 
@@ -49,6 +50,11 @@ def test_decode_locates_and_the_archive_does_it_again_with_hindsight(cli, harbou
     ship = scene.sent[0].mmsi
     one = score(scene, cli("bearings", archive, "--mmsi", ship))
     assert {sent.mmsi for sent in one.sent} == {ship} and one.with_bearing == 1
+    few = score(scene, cli("bearings", archive, "--since", 3, "--until", 3.1))
+    assert few.fixes == [
+        fix for sent, fix in zip(later.sent, later.fixes, strict=True) if 3 <= sent.toa_s < 3.1
+    ]
+    assert few.with_bearing == 1
 
 
 def test_a_mended_station_file_recovers_the_bearings(cli, harbour, tmp_path):
@@ -70,3 +76,5 @@ def test_bearings_says_what_it_lacks(cli, harbour, tmp_path):
     assert "not an archive" in cli("bearings", station, fails=True).stderr
     replace(Station.load(station), positions=CIRCLE[:4]).save(other)
     assert "5 antennas" in cli("bearings", archive, "--station", other, fails=True).stderr
+    single = write_archive(tmp_path / "single.sqlite", bursts()[:2])
+    assert "from an array" in cli("bearings", single, "--station", station, fails=True).stderr

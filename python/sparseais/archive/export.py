@@ -37,6 +37,8 @@ def export(
     targets = Path(f"{stem}.sigmf-data"), Path(f"{stem}.sigmf-meta")
     if stem.endswith(".sigmf"):
         raise InputError(f"the export is a pair of files: name it {stem}-meta")
+    if stem in ("", "-"):
+        raise InputError("the export is a pair of files: give it a name, such as out.sigmf-meta")
     for target in filter(Path.exists, targets):
         if not overwrite or target.samefile(archive.path):
             raise InputError(f"{target} exists: choose another name, or pass --force")

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from numbers import Integral, Real
 
 from ..errors import InputError
+from ..sparseais_python import Burst
 from .layout import TIME
 
 
@@ -32,6 +33,22 @@ class Selection:
             raise InputError("since and until are numbers of seconds")
         if self.since is not None and self.until is not None and self.since > self.until:
             raise InputError("since is later than until")
+
+    def widened(self, seconds: float) -> "Selection":
+        """Every ship and channel, for this much longer at each end."""
+        return Selection(
+            since=None if self.since is None else self.since - seconds,
+            until=None if self.until is None else self.until + seconds,
+        )
+
+    def includes(self, burst: Burst) -> bool:
+        time = burst.unix_time or burst.toa_s
+        return (
+            (not self.mmsi or burst.mmsi in self.mmsi)
+            and self.channel in (None, burst.channel)
+            and (self.since is None or time >= self.since)
+            and (self.until is None or time < self.until)
+        )
 
     def condition(self) -> tuple[str, list[str | float]]:
         """An SQL expression, and the values of its parameters."""

@@ -4,7 +4,6 @@
 import json
 import sys
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
@@ -13,6 +12,7 @@ import click
 from ...archive import Archive, Selection
 from ...errors import InputError
 from ...locate import Fix, relocate
+from ...locate.relocating import LONGEST_S
 from ...sparseais_python import Burst
 from ...station import Station
 from ..selecting import selection_options
@@ -33,22 +33,24 @@ def command(path: str, station_path: str | None, selection: Selection) -> None:
     if given and not given.positions:
         raise InputError(f"{station_path} has no [array] positions")
     bursts = located = 0
+    from_array = False
     with Archive(path) as archive:
         stations = {run.id: given or _stored(run.station) for run in archive.runs()}
         if not given and not any(stations.values()):
             raise InputError(f"{path} was made without an array's positions: pass --station")
-        # Every ship calibrates, also those that were not asked for.
-        records = archive.records(replace(selection, mmsi=(), channel=None))
+        # Bursts that were not asked for calibrate too.
+        records = archive.records(selection.widened(LONGEST_S))
         for run, group in groupby(records, lambda record: record.run):
             if not (station := stations.get(run, given)):
                 continue
             for burst, fix in _located((record.burst for record in group), station, run):
-                if selection.channel in (None, burst.channel) and (
-                    not selection.mmsi or burst.mmsi in selection.mmsi
-                ):
+                from_array = True
+                if selection.includes(burst):
                     sys.stdout.write(_line(run, burst, fix))
                     bursts += 1
                     located += fix.bearing_deg is not None
+        if not from_array and archive.count(selection):
+            raise InputError(f"these bursts of {path} did not come from an array of antennas")
     damage = f"; {archive.damaged:,} records are damaged" if archive.damaged else ""
     click.echo(f"{located:,} of {bursts:,} bursts have a bearing{damage}", err=True)
 
