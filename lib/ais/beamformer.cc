@@ -43,7 +43,6 @@ struct Beamformer::State {
 };
 
 Beamformer::Beamformer() : state_(std::make_unique<State>()) {}
-Beamformer::Beamformer(Beamformer&&) noexcept = default;
 Beamformer::~Beamformer() = default;
 
 void Beamformer::survey(const std::vector<Input>& antennas, int count,

@@ -16,7 +16,6 @@ void combine(const std::vector<Input>& antennas, const Weights& weights, int cou
 class Beamformer {
 public:
     Beamformer();
-    Beamformer(Beamformer&&) noexcept;
     ~Beamformer();
 
     /// Finds the directions that stand above the noise in `count` samples. `noise_powers` is per

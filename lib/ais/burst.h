@@ -7,6 +7,7 @@ namespace gr::sparseais::ais {
 
 constexpr int samples_per_bit = 4;
 constexpr double burst_rate = samples_per_bit * bit_rate;
+constexpr int in_samples(int bits) { return bits * samples_per_bit; }
 /// A burst's samples start this many bits before its first training bit...
 constexpr int lead_bits = 12;
 /// ...and end this many after its closing flag.

@@ -141,8 +141,7 @@ Burst ChannelStream::cut_out(const Reading& reading, bool subtracted)
     const std::int64_t first = whole - lead_bits * samples_per_bit - (delay_length / 2 - 1);
     for (int antenna = 0; antenna < antennas(); ++antenna) {
         const Output cut = cut_.resize(span);
-        std::copy_n(at(antenna, first).re, span, cut.re);
-        std::copy_n(at(antenna, first).im, span, cut.im);
+        copy(at(antenna, first), span, cut);
         if (subtracted)
             reading.add_to(cut + (reading.first - first), reading.gains[antenna]);
         rotate(cut, span, reading.carrier * (reading.at - first), -reading.carrier, cut);

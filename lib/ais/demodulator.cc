@@ -12,6 +12,11 @@ constexpr float square(float x) { return x * x; }
 constexpr int first_steps = Demodulator::first_need / samples_per_bit;
 // The gains of the phase filters stop growing at 15 dB, where the model is no longer exact.
 constexpr float least_noise = 0.03f;
+// About one false message in 50,000 bursts at the edge of range. Three times as much would decode
+// 96% rather than 93% at 6 dB, and double the false ones.
+constexpr float boldness = 1.5f;
+// Under 2.6 dB, no second look has a chance.
+constexpr float hopeless_noise = 0.55f;
 
 /// The most symbols that a frame can have, going by the type in its first bits.
 int longest_frame(const Symbols& symbols)
@@ -154,13 +159,13 @@ std::optional<Payload> Demodulator::second_look(Symbols& symbols)
     trellis_->advance(samples_.data(), steps);
     rival_->start(preamble_, shape, starting_phase(shape), wandering);
     rival_->advance(samples_.data(), steps);
-    if (rival_->best_metric(last) > trellis_->best_metric(last) + 0 * noise)
+    if (rival_->best_metric(last) > trellis_->best_metric(last))
         std::swap(trellis_, rival_);
     const int count = list_.find_ends(*trellis_, snr);
     if (!count)
         return std::nullopt;
     trellis_->trace(count - 2, trellis_->best_state(count - 2), symbols);
-    return list_.search(*trellis_, 1.5f);
+    return list_.search(*trellis_, boldness);
 }
 
 /// A strong burst needs no trellis: each bit's turn of phase shows plainly.
@@ -195,8 +200,6 @@ Demodulator::Result Demodulator::read(Input stream, int available, const Sync& s
     sync_ = sync;
     samples_.resize(0);
 
-    // Most false starts show within a few bytes.
-    constexpr int probe_steps = preamble_bits + 40;
     Shape shape;
     shape.delay = (sync.at - first_) / samples_per_bit;
     if (!sync.blind && sync.snr() > 9 && read_plainly(shape, reading))
@@ -208,12 +211,15 @@ Demodulator::Result Demodulator::read(Input stream, int available, const Sync& s
         shape.bt = sync.blind->bt;
         tracking = {noise, 3e-4f, 1e-8f, 1, square(0.005f), square(0.03f)};
     }
+    // Most false starts show within a few bytes.
+    constexpr int probe_steps = preamble_bits + 40;
     bring_in(probe_steps);
     restore_preamble();
     trellis_->start(preamble_, shape, starting_phase(shape), tracking);
     trellis_->advance(samples_.data(), probe_steps);
     if (trellis_->best_metric(probe_steps - 1) < trellis_->best_metric(preamble_bits - 1) - 5)
         return Result::no_burst;
+
     std::optional<Payload> payload;
     if (!follow_to_end(payload))
         return Result::more_samples;
@@ -244,7 +250,7 @@ Demodulator::Result Demodulator::read(Input stream, int available, const Sync& s
         reading.drowned = drowned(*trellis_, count);
         fit(1);
     }
-    if (!payload && !reading.drowned && fitted_noise() < 0.55f) {
+    if (!payload && !reading.drowned && fitted_noise() < hopeless_noise) {
         payload = second_look(reading.symbols);
         if (payload)
             reading.symbols = framed(*payload);
@@ -271,7 +277,8 @@ void Demodulator::describe(Reading& reading) const
 {
     const Shape& shape = fit_.shape();
     reading.first = first_;
-    reading.at = first_ + (shape.delay - shape.stretch * fit_.bits() / 2) * samples_per_bit;
+    const double delay = shape.delay - shape.stretch * fit_.bits() / 2;
+    reading.at = first_ + delay * samples_per_bit;
     reading.carrier = carrier_ + shape.carrier / samples_per_bit;
     reading.h = shape.h;
     reading.bt = shape.bt;

@@ -51,8 +51,7 @@ Output PairReader::without(Input stream, const Reading& reading)
 {
     const int count = std::max<int>(end_, reading.end()) + Planar::slack - begin_;
     const Output rest = rest_.resize(count);
-    std::copy_n(stream.re + begin_, end_ - begin_, rest.re);
-    std::copy_n(stream.im + begin_, end_ - begin_, rest.im);
+    copy(stream + begin_, end_ - begin_, rest);
     reading.add_to(rest + (reading.first - begin_), -1);
     return rest + -begin_;
 }

@@ -28,6 +28,12 @@ struct Parts {
 using Input = Parts<const float>;
 using Output = Parts<float>;
 
+inline void copy(Input in, int count, Output out)
+{
+    std::copy_n(in.re, count, out.re);
+    std::copy_n(in.im, count, out.im);
+}
+
 inline void append_interleaved(Input in, int count, Samples& out)
 {
     const std::size_t first = out.size();

@@ -8,6 +8,7 @@
 #include "ais/tuner_error.h"
 
 #include <cstdio>
+#include <deque>
 #include <stdexcept>
 #include <utility>
 
@@ -34,7 +35,7 @@ struct Stream {
     std::string channels;
     std::vector<Channeliser> channelisers;
     std::vector<MirrorCanceller> cancellers;
-    std::vector<BurstFinder> finders;
+    std::deque<BurstFinder> finders;
     double start_s, shift_hz = 0, worked_s = 0, steered_s = -1, heard_s = -INFINITY;
     bool narrow = false;
     std::uint64_t samples = 0;

@@ -51,6 +51,25 @@ def test_the_same_bursts_however_the_stream_is_cut(piece, antennas):
     assert status.ppm == pytest.approx(5000 / 162, abs=0.2)
 
 
+def test_an_hour_in_is_as_good_as_the_start():
+    rate, hour = 38_400, 3600 * 38_400
+    scene = {"sample_rate": rate, "center_freq": 161.975e6, "carrier_spread_hz": 500, "ships": 0}
+    sim = sparseais.simulate(seconds=4, ebn0_db=30, collisions=1, collision_db=6, **scene)
+    graph, store = gr.top_block(), blocks.message_debug()
+    joined = blocks.stream_mux(gr.sizeof_gr_complex, [hour, len(sim.samples)])
+    graph.connect(blocks.null_source(gr.sizeof_gr_complex), (joined, 0))
+    graph.connect(blocks.vector_source_c(sim.samples, repeat=True), (joined, 1))
+    receiver = sparseais.receiver(rate, 161.975e6)
+    graph.connect(joined, blocks.head(gr.sizeof_gr_complex, hour + len(sim.samples)), receiver)
+    graph.msg_connect(receiver, "bursts", store, "store")
+    graph.run()
+    sent = {each.payload: each.toa_s for each in sim.sent}
+    bursts = [sparseais.Burst.from_pdu(store.get_message(k)) for k in range(store.num_messages())]
+    errors = [burst.toa_s - 3600 - sent[burst.payload] for burst in bursts if burst.crc_ok]
+    assert len(errors) > 0.85 * len(sent)
+    assert np.median(np.abs(errors)) < 1e-6
+
+
 def test_the_last_burst_ends_with_the_stream():
     sim = sparseais.simulate(seconds=1, channels="A")
     last = sim.sent[-1]
