@@ -15,14 +15,21 @@ foreach(subject IN LISTS subjects)
         "PYTHONPATH=${stage}/${python_dir};GRC_BLOCKS_PATH=${stage}/${data_dir}/grc/blocks")
 endforeach()
 
-# Not built by default: `make fuzz_burst_decoder`.
-file(GLOB receiver_sources ${PROJECT_SOURCE_DIR}/lib/ais/*.cc)
-add_executable(fuzz_burst_decoder EXCLUDE_FROM_ALL fuzz/burst_decoder.cc ${receiver_sources})
-target_include_directories(fuzz_burst_decoder PRIVATE ${PROJECT_SOURCE_DIR}/lib)
-target_link_libraries(fuzz_burst_decoder PRIVATE Eigen3::Eigen hwy::hwy Boost::boost)
+# Not built by default: `make fuzz_burst_decoder fuzz_stored_codes`.
+set(lib ${PROJECT_SOURCE_DIR}/lib)
+file(GLOB fuzzed_sources ${lib}/ais/*.cc ${lib}/sparse/*.cc ${lib}/blocks/codec/*.cc)
+list(FILTER fuzzed_sources EXCLUDE REGEX "_pdu.cc$")
+add_library(sanitized_kernels STATIC EXCLUDE_FROM_ALL ${fuzzed_sources})
+target_include_directories(sanitized_kernels PUBLIC ${lib})
+target_include_directories(sanitized_kernels SYSTEM PUBLIC ${DRACO_INCLUDE_DIR})
+target_link_libraries(sanitized_kernels PUBLIC Eigen3::Eigen hwy::hwy Boost::boost ${DRACO_LIBRARY})
 # Checks of the stack and of each pointer would make the SIMD kernels a hundred times slower.
 set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
     -fno-sanitize=null,alignment,pointer-overflow,object-size --param=asan-stack=0)
-target_compile_options(fuzz_burst_decoder PRIVATE ${sanitizers} -O2 -g1 -D_GLIBCXX_ASSERTIONS
+target_compile_options(sanitized_kernels PUBLIC ${sanitizers} -O2 -g1 -D_GLIBCXX_ASSERTIONS
     -Wno-error)
-target_link_options(fuzz_burst_decoder PRIVATE ${sanitizers})
+target_link_options(sanitized_kernels PUBLIC ${sanitizers})
+foreach(fuzzer burst_decoder stored_codes)
+    add_executable(fuzz_${fuzzer} EXCLUDE_FROM_ALL fuzz/${fuzzer}.cc)
+    target_link_libraries(fuzz_${fuzzer} PRIVATE sanitized_kernels)
+endforeach()
