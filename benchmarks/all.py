@@ -7,7 +7,8 @@ import sys
 from pathlib import Path
 
 WITH_PEER = ["receiver", "sensitivity", "decode", "audio"]
-OTHERS = ["listen", "simulator", "sparse", "archive", "doa", "doa_accuracy", "bearings", "report"]
+OTHERS = ["false_messages", "listen", "simulator", "sparse", "archive"]
+OTHERS += ["doa", "doa_accuracy", "bearings", "report"]
 
 
 def main() -> None:
