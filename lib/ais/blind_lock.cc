@@ -97,7 +97,7 @@ Sync BlindLock::find(Input guess, double carrier)
         best.carrier = carrier + lock.shape.carrier / samples_per_bit;
         best.amplitude = level * fit_.amplitude();
         best.quality = 1 / (1 + 2 * fit_.noise());
-        if (match.faults < 1 && fit_.noise() < 0.1f)
+        if (match.faults < 2 && fit_.noise() < 0.3f)
             break;
     }
     return best;

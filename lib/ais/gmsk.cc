@@ -37,26 +37,32 @@ struct BlurredRamp {
     double value, by_time, by_blur;
 };
 
-BlurredRamp blurred_ramp(double t, double blur)
-{
-    constexpr int steps = 256, reach = 6;
-    struct Normal {
+/// The normal distribution, tabulated.
+struct Normal {
+    static constexpr int steps = 256, reach = 6;
+    struct Row {
         float share, density;
-    };
-    static const auto table = [] {
-        std::vector<Normal> rows;
-        for (int k = -reach * steps; k <= reach * steps + 1; ++k) {
-            const double z = 1.0 * k / steps;
-            rows.push_back({static_cast<float>(0.5 * std::erfc(-z / std::sqrt(2.0))),
-                            static_cast<float>(std::exp(-0.5 * z * z) / std::sqrt(2 * pi))});
+    } rows[2 * reach * steps + 2];
+
+    Normal()
+    {
+        for (int k = 0; k < static_cast<int>(std::size(rows)); ++k) {
+            const double z = 1.0 * k / steps - reach;
+            rows[k] = {static_cast<float>(0.5 * std::erfc(-z / std::sqrt(2.0))),
+                       static_cast<float>(std::exp(-0.5 * z * z) / std::sqrt(2 * pi))};
         }
-        return rows;
-    }();
-    const double z = t / blur;
-    if (!(std::abs(z) < reach))
-        return t > 0 ? BlurredRamp{t, 1, 0} : BlurredRamp{0, 0, 0};
-    const double place = (z + reach) * steps, part = place - static_cast<int>(place);
-    const Normal* row = &table[static_cast<int>(place)];
+        rows[0] = {0, 0};
+        rows[2 * reach * steps] = {1, 0};
+    }
+};
+const Normal normal;
+
+HWY_INLINE BlurredRamp blurred_ramp(double t, double blur)
+{
+    constexpr double middle = Normal::reach * Normal::steps;
+    const double place = std::min(2 * middle, std::max(0.0, middle + t * (Normal::steps / blur)));
+    const double part = place - static_cast<int>(place);
+    const Normal::Row* row = &normal.rows[static_cast<int>(place)];
     const double share = row[0].share + part * (row[1].share - row[0].share);
     const double density = row[0].density + part * (row[1].density - row[0].density);
     return {t * share + blur * density, share, density};

@@ -27,16 +27,14 @@ int PathList::find_ends(const Trellis& trellis, float snr)
     for (int last = least_symbols - 2; last < trellis.steps(); ++last)
         // A flag ends with three equal symbols and a different one.
         for (const int final_state : {0b0001, 0b1110}) {
-            const float shortfall = trellis.best_metric(last) - trellis.metric(last, final_state);
-            float cost = snr * shortfall;
+            float shortfall = trellis.best_metric(last) - trellis.metric(last, final_state);
             int state = final_state, step = last;
-            for (; step > last - forced_steps && cost < max_flag_cost; --step) {
-                const bool before_run = step == last - forced_steps + 1;
-                const int forced = state >> 1 | ((final_state >> 3) ^ before_run) << 3;
-                cost +=
-                    forced != trellis.previous(step, state) ? snr * trellis.margin(step, state) : 0;
+            for (int k = 1; k <= forced_steps && snr * shortfall < max_flag_cost; ++k, --step) {
+                const int forced = state >> 1 | ((final_state >> 3) ^ (k == forced_steps)) << 3;
+                shortfall += trellis.detour(step, state, forced);
                 state = forced;
             }
+            const float cost = snr * shortfall;
             if (!(cost < max_flag_cost))
                 continue;
             // A burst that had faded before, or that goes on after, speaks against this end;

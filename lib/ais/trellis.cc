@@ -73,6 +73,7 @@ void advance(Trellis::Work& work, Input samples, int to_step)
             s.metric += impossible * (work.known[t + 1] > 0 ? 1.0f - newest : newest);
         store(s.metric, work.metric[t]);
         store(from_high - from_low, work.margin[t]);
+        work.came_from_high[t] = less_bits(from_low, from_high);
         work.best[t] = largest(s.metric);
 
         // Correct. The limit keeps a far stronger signal from throwing the filter.

@@ -40,10 +40,15 @@ public:
     int best_state(int step) const;
     /// By how much the survivor into `state` beat the other path.
     float margin(int step, int state) const { return std::abs(work_.margin[step][state]); }
+    /// What the best path into `state` loses if it must come from `before`.
+    float detour(int step, int state, int before) const
+    {
+        return std::max(0.0f, before & 8 ? -work_.margin[step][state] : work_.margin[step][state]);
+    }
     /// The survivor's state at the step before.
     int previous(int step, int state) const
     {
-        return state >> 1 | (work_.margin[step][state] > 0) << 3;
+        return state >> 1 | (work_.came_from_high[step] >> state & 1) << 3;
     }
     /// The likelihood of all paths into `state`, over that of its survivor, if metrics are scaled
     /// by `snr`. Valid after `weigh`.
@@ -67,6 +72,8 @@ public:
         alignas(64) Row metric[max_steps], margin[max_steps], crowd[max_steps];
         alignas(64) Row frequency[max_steps], index[max_steps];
         float best[max_steps];
+        /// The signs of `margin`, a bit for each state: tracing back through these is quicker.
+        std::uint16_t came_from_high[max_steps];
     };
 
 private:

@@ -78,6 +78,14 @@ void filter(Input in, int count, const std::vector<float>& taps, Output out)
     }
 }
 
+/// Calls `kernel` with `value` as a constant if it is among the `usual`, and with 0 if not.
+template <int... usual, class Kernel>
+HWY_INLINE void with_constant(int value, Kernel kernel)
+{
+    if (!((value == usual && (kernel(std::integral_constant<int, usual>()), true)) || ...))
+        kernel(std::integral_constant<int, 0>());
+}
+
 /// `pairs` is a template argument so that the taps stay in registers; 0 takes any number.
 template <int fixed_pairs>
 void halve_with(Input in, Input odd, int out_count, const std::vector<float>& taps, Output out)
@@ -101,24 +109,26 @@ void halve(Input in, int out_count, const std::vector<float>& taps, Planar& scra
     const Output odd = scratch.resize(span);
     for (int n = 0; n < span; n += lanes)
         store(odds(load(in + 2 * n), load(in + (2 * n + lanes))), odd + n);
-    (taps.size() == 4   ? halve_with<4>
-     : taps.size() == 5 ? halve_with<5>
-                        : halve_with<0>)(in, odd, out_count, taps, out);
+    with_constant<4, 5, 6, 7, 8>(taps.size(), [&](auto pairs) HWY_ATTR {
+        halve_with<pairs>(in, odd, out_count, taps, out);
+    });
 }
 
 /// `count` outputs, each still spread over lanes / count lanes. `position` is in 32.32 bits.
-template <int count>
+template <int count, int fixed_length>
 HWY_INLINE Z resampled(Input in, std::uint64_t position, std::uint64_t step, const FilterBank& bank)
 {
     if constexpr (count > 1) {
-        return fold(resampled<count / 2>(in, position, step, bank),
-                    resampled<count / 2>(in, position + count / 2 * step, step, bank));
+        return fold(
+            resampled<count / 2, fixed_length>(in, position, step, bank),
+            resampled<count / 2, fixed_length>(in, position + count / 2 * step, step, bank));
     } else {
         const std::uint64_t phase = ((position & 0xFFFFFFFF) * bank.phases + (1u << 31)) >> 32;
-        const float* taps = bank.taps.data() + phase * bank.length;
+        const int length = fixed_length ? fixed_length : bank.length;
+        const float* taps = bank.taps.data() + phase * length;
         const Input from = in + (position >> 32);
         Z total = scaled(load(from), load(taps));
-        for (int k = lanes; k < bank.length; k += lanes)
+        for (int k = lanes; k < length; k += lanes)
             total += scaled(load(from + k), load(taps + k));
         return total;
     }
@@ -129,8 +139,11 @@ void resample(Input in, double position, double step, int out_count, const Filte
 {
     constexpr double unit = 4294967296.0;
     const std::uint64_t fixed_position = position * unit, fixed_step = step * unit;
-    for (int n = 0; n < out_count; n += lanes)
-        store(resampled<lanes>(in, fixed_position + n * fixed_step, fixed_step, bank), out + n);
+    with_constant<48, 64>(bank.length, [&](auto length) HWY_ATTR {
+        for (int n = 0; n < out_count; n += lanes)
+            store(resampled<lanes, length>(in, fixed_position + n * fixed_step, fixed_step, bank),
+                  out + n);
+    });
 }
 
 void clip(Output samples, int count, float most)

@@ -78,6 +78,19 @@ HWY_INLINE Wide if_less(const Wide& a, const Wide& b, const Wide& yes, const Wid
     WIDE_FROM(hn::IfThenElse(hn::Lt(a.part[p], b.part[p]), yes.part[p], no.part[p]));
 }
 
+/// Bit k is set where lane k of `a` is the less.
+HWY_INLINE std::uint16_t less_bits(const Wide& a, const Wide& b)
+{
+    unsigned bits = 0;
+    EACH_PART
+    {
+        std::uint8_t bytes[8] = {};
+        hn::StoreMaskBits(Tag(), hn::Lt(a.part[p], b.part[p]), bytes);
+        bits |= (bytes[0] | bytes[1] << 8) << p * part_lanes;
+    }
+    return bits;
+}
+
 HWY_INLINE float sum(const Wide& a)
 {
     auto total = hn::Zero(Tag());
