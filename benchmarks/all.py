@@ -6,9 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-WITH_PEER = ["receiver", "sensitivity", "decode", "audio"]
-OTHERS = ["false_messages", "listen", "simulator", "sparse", "archive"]
-OTHERS += ["doa", "doa_accuracy", "bearings", "report"]
+WITH_PEER = ["receiver", "sensitivity", "interference", "false_messages", "decode", "audio"]
+OTHERS = ["listen", "simulator", "sparse", "archive", "doa", "doa_accuracy", "bearings", "report"]
 
 
 def main() -> None:

@@ -4,7 +4,9 @@
 import argparse
 from typing import Any
 
+import numpy as np
 from gnuradio import sparseais
+from peer import heard_by_peer
 
 RATE = 96e3
 SHIPS = {"ships": 0, "load": 1, "h_spread": 0.05, "bt_spread": 0.1, "carrier_spread_hz": 500}
@@ -25,18 +27,20 @@ SCENES: dict[str, tuple[dict[str, Any], int]] = {
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true", help="a minute of each scene")
+    parser.add_argument("--peer", help="an AIS-catcher binary")
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
-    line = "{:24} {:>8} {:>9} {:>9} {:>6}".format
-    print(line("scene", "minutes", "sent", "decoded", "false"))
+    print(f"{'':24} {'sent':>8}  decoded and false; then the peer's")
     for name, (scene, minutes) in SCENES.items():
-        minutes = 1 if options.quick else minutes
-        sent = found = false = 0
-        for minute in range(minutes):
+        sent, counts = 0, np.zeros((2 if options.peer else 1, 2), int)
+        for minute in range(1 if options.quick else minutes):
             sim = sparseais.simulate(seconds=60, seed=1000 * options.seed + minute, **SHIPS | scene)
-            score = sim.score(sparseais.receive(sim.samples, RATE))
-            sent, found, false = sent + score.sent, found + score.found, false + score.false
-        print(line(name, minutes, sent, found, false), flush=True)
+            scores = [sim.score(sparseais.receive(sim.samples, RATE))]
+            if options.peer:
+                scores.append(sim.score(heard_by_peer(options.peer, sim.samples, RATE)))
+            sent += len(sim.sent)
+            counts += [(score.found, score.false) for score in scores]
+        print(f"{name:24} {sent:8}", *(f"{count:8}" for count in counts.flat), flush=True)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,12 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Running AIS-catcher."""
 
+import subprocess
+import tempfile
 from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike
 
 
 def peer_command(program: str, data: Path | str, format: str, rate: float) -> list[str]:
@@ -9,3 +14,11 @@ def peer_command(program: str, data: Path | str, format: str, rate: float) -> li
     fast = ["-go", "FP_DS", "on"] if (format, rate) == ("cu8", 1_536_000) else []
     source = ["-r", format, str(data), "-s", f"{rate:.0f}"]
     return [program, "-X", "off", *source, "-n", "-m", "11", *fast]
+
+
+def heard_by_peer(program: str, samples: ArrayLike, rate: float) -> str:
+    """Its NMEA."""
+    with tempfile.NamedTemporaryFile() as file:
+        np.asarray(samples, np.complex64).tofile(file.name)
+        command = peer_command(program, file.name, "cf32", rate)
+        return subprocess.run(command, capture_output=True, text=True, check=True).stdout

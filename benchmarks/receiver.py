@@ -34,7 +34,6 @@ def through_block(streams: list[Path], rate: float) -> None:
     top, receiver = gr.top_block(), sparseais.receiver(rate, 162e6, len(streams))
     for antenna, stream in enumerate(streams):
         source = blocks.file_source(gr.sizeof_gr_complex, str(stream))
-        source.set_min_output_buffer(1 << 17)
         top.connect(source, (receiver, antenna))
     top.run()
 

@@ -2,16 +2,13 @@
 """The share of messages decoded, against Eb/N0 and in collisions, beside AIS-catcher."""
 
 import argparse
-import subprocess
-import tempfile
 from pathlib import Path
 from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
 from gnuradio import sparseais
-from peer import peer_command
-from timing import COMMAND
+from peer import heard_by_peer
 
 RATE = 96e3
 SHIPS = {"ships": 0, "h_spread": 0.05, "bt_spread": 0.1, "carrier_spread_hz": 500}
@@ -25,19 +22,15 @@ Curves = dict[str, list[float]]
 def measure(scenes: list[dict[str, Any]], peer: str | None, seconds: float, seed: int) -> Curves:
     curves: Curves = {}
     false: dict[str, int] = {}
-    with tempfile.TemporaryDirectory() as folder:
-        for number, scene in enumerate(scenes):
-            sim = sparseais.simulate(seconds=seconds, seed=1000 * seed + number, **SHIPS, **scene)
-            meta = sim.save(Path(folder) / "scene", "cf32")
-            commands = {"sparseais": [*COMMAND, "decode", str(meta)]}
-            if peer:
-                data = meta.with_suffix(".sigmf-data")
-                commands["AIS-catcher"] = peer_command(peer, data, "cf32", RATE)
-            for name, command in commands.items():
-                done = subprocess.run(command, capture_output=True, text=True, check=True)
-                score = sim.score(done.stdout)
-                curves.setdefault(name, []).append(100 * score.share)
-                false[name] = false.get(name, 0) + score.false
+    for number, scene in enumerate(scenes):
+        sim = sparseais.simulate(seconds=seconds, seed=1000 * seed + number, **SHIPS, **scene)
+        heard = {"sparseais": sparseais.receive(sim.samples, RATE)}
+        if peer:
+            heard["AIS-catcher"] = heard_by_peer(peer, sim.samples, RATE)
+        for name, messages in heard.items():
+            score = sim.score(messages)
+            curves.setdefault(name, []).append(100 * score.share)
+            false[name] = false.get(name, 0) + score.false
     for name, curve in curves.items():
         print(f"{name:12}", *(f"{share:5.1f}" for share in curve), f"  {false[name]} false")
     return curves

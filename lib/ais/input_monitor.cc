@@ -1,15 +1,25 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "ais/input_monitor.h"
 
+#include "ais/impulse_blanker.h"
+
 namespace gr::sparseais::ais {
 
 void InputMonitor::take(const Complex* in, int count, int real, Output out)
 {
-    invalid_ += split(in, count, out);
+    const auto [replaced, crest] = split(in, count, out);
+    invalid_ += replaced;
     // A sample of the blocks tells as much as all of them.
-    if (real < lanes || (alive_ && blocks_++ % 16))
-        return;
-    const Levels levels = measure(out, real / lanes * lanes);
+    if (real >= lanes && !(alive_ && blocks_++ % 16))
+        watch(out, real);
+    // A lesser click has no more energy than a bit's worth of noise.
+    if (crest > 9)
+        blank_impulses(out, count);
+}
+
+void InputMonitor::watch(Input samples, int real)
+{
+    const Levels levels = measure(samples, real / lanes * lanes);
     alive_ |= levels.variance > 0;
     measured_ += real;
     if (levels.peak > 1.0001f * peak_)

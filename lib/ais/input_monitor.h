@@ -5,8 +5,8 @@
 
 namespace gr::sparseais::ais {
 
-/// Takes in one antenna's samples: clears out what is not a number, removes a DC offset if asked,
-/// and watches for a dead or clipping input.
+/// Takes in one antenna's samples: clears out clicks and what is not a number, removes a DC offset
+/// if asked, and watches for a dead or clipping input.
 class InputMonitor {
 public:
     /// `count` is a multiple of `lanes`. Past the first `real` samples comes padding.
@@ -18,6 +18,8 @@ public:
     double clipped_share() const { return measured_ ? 1.0 * at_peak_ / measured_ : 0; }
 
 private:
+    void watch(Input samples, int real);
+
     bool alive_ = false;
     Complex dc_ = 0;
     double dc_weight_ = 0, dc_seconds_ = 0;

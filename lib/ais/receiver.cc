@@ -5,6 +5,7 @@
 #include "ais/channeliser.h"
 #include "ais/input_monitor.h"
 #include "ais/mirror_canceller.h"
+#include "ais/spur_canceller.h"
 #include "ais/tuner_error.h"
 
 #include <cstdio>
@@ -25,7 +26,8 @@ struct Stream {
         if (!channels.empty())
             channelisers.assign(antennas, Channeliser(rate, centre_hz, channels));
         if (channels.size() == 2 && centre_hz == mid_band_hz)
-            cancellers.resize(antennas);
+            mirror_cancellers.resize(antennas);
+        spur_cancellers.resize(channels.size() * antennas);
         for (const char channel : channels)
             finders.emplace_back(channel, antennas, channelisers[0].noise_share());
         for (std::size_t c = 0; finders.size() == 2 && c < 2; ++c)
@@ -34,12 +36,15 @@ struct Stream {
 
     std::string channels;
     std::vector<Channeliser> channelisers;
-    std::vector<MirrorCanceller> cancellers;
+    std::vector<MirrorCanceller> mirror_cancellers;
+    /// By channel, then antenna.
+    std::vector<SpurCanceller> spur_cancellers;
     std::deque<BurstFinder> finders;
-    double start_s, shift_hz = 0, worked_s = 0, steered_s = -1, heard_s = -INFINITY;
+    double start_s, shift_hz = 0, worked_s = 0, steered_s = -1, heard_s = -INFINITY,
+                    crowded_s = -INFINITY;
     bool narrow = false;
     std::uint64_t samples = 0;
-    std::int64_t cancelled_to = 0;
+    std::int64_t cleaned_to = 0;
 };
 
 } // namespace
@@ -111,18 +116,21 @@ struct Receiver::State {
         channeliser.process(outputs);
     }
 
-    void cancel_mirrors()
+    void clean_channels()
     {
-        if (stream->cancellers.empty())
+        auto& finders = stream->finders;
+        if (finders.empty())
             return;
-        ChannelStream &a = stream->finders[0].stream(), &b = stream->finders[1].stream();
-        const int count = a.end() - std::exchange(stream->cancelled_to, a.end());
-        const auto newest = [count](Planar& samples) {
+        const std::int64_t end = finders[0].stream().end();
+        const int count = end - std::exchange(stream->cleaned_to, end);
+        const auto newest = [&](int channel, int antenna) {
+            Planar& samples = finders[channel].stream().samples(antenna);
             return samples.data() + (samples.size() - count);
         };
-        for (int antenna = 0; antenna < antennas; ++antenna)
-            stream->cancellers[antenna].process(newest(a.samples(antenna)),
-                                                newest(b.samples(antenna)), count);
+        for (std::size_t k = 0; k < stream->spur_cancellers.size(); ++k)
+            stream->spur_cancellers[k].process(newest(k / antennas, k % antennas), count);
+        for (std::size_t k = 0; k < stream->mirror_cancellers.size(); ++k)
+            stream->mirror_cancellers[k].process(newest(0, k), newest(1, k), count);
     }
 
     /// Call when each antenna has had one more block.
@@ -133,7 +141,7 @@ struct Receiver::State {
         if (now_s < stream->worked_s + 0.006)
             return;
         stream->worked_s = now_s;
-        cancel_mirrors();
+        clean_channels();
         double settled_s = now_s;
         for (BurstFinder& finder : stream->finders) {
             finder.work(waiting);
@@ -173,15 +181,20 @@ struct Receiver::State {
     }
 
     /// Once the ships have shown where they are, the channel filters close in on them. After a
-    /// silence they open again, in case the tuner has moved.
+    /// silence they open again, in case the tuner has moved, unless a neighbour then leaks in.
     void steer(double now_s)
     {
         constexpr double silence_s = 10;
-        if (tuner.ships() < 3 || now_s < stream->steered_s + 0.25 || stream->channels.empty())
+        if (now_s < stream->steered_s + 0.25 || stream->channels.empty())
             return;
         stream->steered_s = now_s;
-        const bool narrow = now_s < stream->heard_s + silence_s && tuner.agreed();
-        const double shift_hz = narrow ? tuner.hz() : 0;
+        for (const SpurCanceller& canceller : stream->spur_cancellers)
+            if (canceller.edges_crowded() && !stream->narrow)
+                stream->crowded_s = now_s;
+        const bool tuned =
+            tuner.ships() >= 3 && now_s < stream->heard_s + silence_s && tuner.agreed();
+        const bool narrow = tuned || now_s < stream->crowded_s + silence_s;
+        const double shift_hz = narrow && tuner.ships() ? tuner.hz() : 0;
         const bool moved =
             narrow ? std::abs(shift_hz - stream->shift_hz) > 1e3 : stream->shift_hz != 0;
         for (Channeliser& channeliser : stream->channelisers) {
@@ -210,7 +223,7 @@ struct Receiver::State {
                 rest.clear();
             }
         }
-        cancel_mirrors();
+        clean_channels();
         for (BurstFinder& finder : stream->finders)
             finder.finish(waiting);
         give_out(INFINITY, found);

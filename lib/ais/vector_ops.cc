@@ -14,20 +14,22 @@
 HWY_BEFORE_NAMESPACE();
 namespace gr::sparseais::ais::HWY_NAMESPACE {
 
-int split(const Complex* in, int count, Output out)
+Intake split(const Complex* in, int count, Output out)
 {
     // Sums of squares of anything smaller stay finite.
     const Wide limit = 1e15f;
     const auto* floats = reinterpret_cast<const float*>(in);
-    Wide replaced;
+    Wide replaced, total, peak;
     for (int n = 0; n < count; n += lanes) {
         const Wide a = load(floats + 2 * n), b = load(floats + 2 * n + lanes);
         const Z samples{evens(a, b), odds(a, b)};
         const Wide size = abs(samples.re) + abs(samples.im);
         store(if_less(size, limit, samples, Z()), out + n);
         replaced = if_less(size, limit, replaced, replaced + 1.0f);
+        total += size;
+        peak = max(peak, size);
     }
-    return sum(replaced);
+    return {int(sum(replaced)), largest(peak) / (sum(total) / count)};
 }
 
 Levels measure(Input in, int count)
@@ -217,7 +219,7 @@ HWY_EXPORT(slice);
 HWY_EXPORT(add_scaled);
 HWY_EXPORT(correlate);
 
-int split(const Complex* in, int count, Output out)
+Intake split(const Complex* in, int count, Output out)
 {
     return HWY_DYNAMIC_DISPATCH(split)(in, count, out);
 }

@@ -8,9 +8,14 @@
 
 namespace gr::sparseais::ais {
 
+struct Intake {
+    int replaced;
+    /// The largest sample's size over the mean size; not a number if that is unknown.
+    float crest;
+};
 /// Copies interleaved samples, with 0 for any that is not a usable number.
-/// `count` is a multiple of `lanes`. Returns how many were replaced.
-int split(const Complex* in, int count, Output out);
+/// `count` is a multiple of `lanes`.
+Intake split(const Complex* in, int count, Output out);
 
 struct Levels {
     Complex mean;

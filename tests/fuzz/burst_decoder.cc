@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-// Feeds the receiver random heaps of bursts and damage. Usage: fuzz_burst_decoder FIRST_SEED COUNT
+// Feeds the receiver random heaps of bursts, carriers and damage.
+// Usage: fuzz_burst_decoder FIRST_SEED COUNT
 #include "ais/receiver.h"
 #include "fuzzing.h"
 
@@ -10,7 +11,7 @@ namespace {
 std::vector<Samples> random_scene(Dice& dice)
 {
     std::vector<Samples> antennas(dice.one_in(3) ? 2 + dice.below(4) : 1,
-                                  Samples(1 + dice.below(16000)));
+                                  Samples(1 + dice.below(dice.one_in(4) ? 60000 : 16000)));
     const int length = antennas[0].size();
     const float scale = dice.one_in(3) ? std::pow(10.0f, dice.between(-25, 14)) : 1;
     const float noise = dice.one_in(8) ? 0 : scale * std::pow(10.0f, dice.between(-3, 0));
@@ -29,6 +30,12 @@ std::vector<Samples> random_scene(Dice& dice)
                 if (n >= 0)
                     samples[n] += gain * burst[n - start];
         }
+    }
+    while (dice.one_in(3)) {
+        const float size = scale * std::pow(10.0f, dice.between(-3, 3)), step = dice.between(-3, 3);
+        Samples& samples = antennas[dice.below(antennas.size())];
+        for (int n = 0; n < length; ++n)
+            samples[n] += std::polar(size, step * n);
     }
     while (dice.one_in(2))
         damage(dice, antennas[dice.below(antennas.size())]);

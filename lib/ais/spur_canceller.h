@@ -1,0 +1,42 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "ais/steady_spectrum.h"
+
+namespace gr::sparseais::ais {
+
+/// Finds the steady carriers in one channel of one antenna, follows them, and takes them out.
+class SpurCanceller {
+public:
+    /// The `count` newest samples, which must follow `SteadySpectrum::size` that can be read.
+    void process(Output samples, int count);
+
+    /// Whether something that it cannot take out leaks in at the channel's edges.
+    bool edges_crowded() const { return crowded_; }
+
+private:
+    /// A Kalman filter for the carrier's complex amplitude and its rate of change. It learns most
+    /// between bursts, so that it takes next to nothing of one.
+    struct Spur {
+        explicit Spur(const SteadySpectrum::Line& line);
+        void take_out(Output samples, int count, Planar& carrier);
+
+        double frequency, turns = 0;
+        Complex amplitude = 0, last_surprise = 0;
+        /// Of its line, which sets how fast its phase may wander.
+        double width_hz = 0.01;
+        /// Covariance of amplitude (a) and its change per sample (c).
+        double aa, ac = 0, cc;
+        /// Samples since it last stood out.
+        int faint_for = 0;
+    };
+    void search(Input latest);
+
+    std::vector<Spur> spurs_;
+    SteadySpectrum spectrum_;
+    Planar carrier_;
+    int until_look_ = SteadySpectrum::size;
+    bool crowded_ = false;
+};
+
+} // namespace gr::sparseais::ais

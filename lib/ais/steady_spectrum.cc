@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "ais/steady_spectrum.h"
+
+#include "ais/burst.h"
+
+#include <unsupported/Eigen/FFT>
+
+#include <numeric>
+
+namespace gr::sparseais::ais {
+
+void SteadySpectrum::look(Input samples)
+{
+    // Scaled so that a carrier's bin reads its power.
+    static const Bins hann = [] {
+        Bins window;
+        for (int n = 0; n < size; ++n)
+            window[n] = (1 - std::cos(2 * pi * n / size)) / size;
+        return window;
+    }();
+    thread_local Eigen::FFT<float> fft;
+    Complex windowed[size], spectrum[size];
+    for (int n = 0; n < size; ++n)
+        windowed[n] = samples[n] * hann[n];
+    fft.fwd(spectrum, windowed, size);
+
+    Bins& power = powers_[taken_ % looks];
+    for (int k = 0; k < size; ++k)
+        power[k] =
+            spectrum[k].real() * spectrum[k].real() + spectrum[k].imag() * spectrum[k].imag();
+    // A ship 60 ppm off tune has little power this far out.
+    constexpr int edge = 13e3 / burst_rate * size;
+    const float outside = std::reduce(power.begin() + edge, power.end() - edge);
+    crowded_[taken_ % looks] = outside > 0.6f * std::reduce(power.begin(), power.end());
+    if (++taken_ < looks)
+        return;
+    least_ = power;
+    for (const Bins& other : powers_)
+        for (int k = 0; k < size; ++k)
+            least_[k] = std::min(least_[k], other[k]);
+}
+
+std::optional<SteadySpectrum::Line> SteadySpectrum::line() const
+{
+    if (!ready())
+        return std::nullopt;
+    const int peak = std::max_element(least_.begin(), least_.end()) - least_.begin();
+    const auto beside = [&](int bins) { return least_[(peak + bins + size) % size]; };
+    std::array<float, 20> around;
+    for (int k = 0; k < 10; ++k)
+        around[2 * k] = beside(3 + k), around[2 * k + 1] = beside(-3 - k);
+    std::nth_element(around.begin(), around.begin() + 10, around.end());
+    // Ships that happen to share a frequency differ in level.
+    const auto alike = [&](const Bins& power) { return power[peak] < 3 * beside(0); };
+    if (!(beside(0) > 60 * around[10]) || std::count_if(powers_.begin(), powers_.end(), alike) < 3)
+        return std::nullopt;
+    const float below = std::sqrt(beside(-1)), above = std::sqrt(beside(1));
+    const float between = 2 * (above - below) / (below + 2 * std::sqrt(beside(0)) + above);
+    return Line{(peak + between) / size, beside(0)};
+}
+
+bool SteadySpectrum::edges_crowded() const
+{
+    return ready() && std::count(crowded_.begin(), crowded_.end(), true) >= looks / 2;
+}
+
+} // namespace gr::sparseais::ais
