@@ -13,6 +13,8 @@
 namespace gr::sparseais {
 namespace {
 
+constexpr double piece_s = 0.025;
+
 class receiver_impl : public receiver {
 public:
     receiver_impl(double sample_rate, double center_freq, int antennas)
@@ -22,6 +24,16 @@ public:
           inputs_(antennas)
     {
         message_port_register_out(port_);
+        // This makes the input buffers hold twice as much. At the default size, waking for each
+        // piece costs a fast stream more than receiving it does.
+        set_output_multiple(sample_rate * piece_s);
+    }
+
+    bool start() override
+    {
+        // The buffers are made, and the stream's last samples must not wait for a whole piece.
+        set_output_multiple(1);
+        return true;
     }
 
     std::string channels() const override
