@@ -12,6 +12,8 @@ namespace gr::sparseais::ais {
 namespace {
 
 constexpr std::size_t most_spurs = 6;
+// Longer than any burst: only a spur keeps its phase from one to the next.
+constexpr int trial_samples = in_samples(6 * slot_bits);
 constexpr double square(double x) { return x * x; }
 /// In radians per sample.
 constexpr double of_hertz(double hz) { return 2 * pi * hz / burst_rate; }
@@ -19,7 +21,8 @@ constexpr double of_hertz(double hz) { return 2 * pi * hz / burst_rate; }
 } // namespace
 
 SpurCanceller::Spur::Spur(const SteadySpectrum::Line& line)
-    : frequency(line.frequency), aa(line.power), cc(line.power * square(of_hertz(15)))
+    : frequency(line.frequency), most_power(4 * line.power), aa(line.power),
+      cc(line.power * square(of_hertz(15))), on_trial_for(trial_samples)
 {
 }
 
@@ -34,10 +37,13 @@ void SpurCanceller::Spur::take_out(Output samples, int count, Planar& carrier)
     const double missed = std::norm(error),
                  rest = correlate(samples, samples, count).real() / count;
     // Where little but the carrier is left, it has jumped, stopped or come back.
-    const bool jumped = missed > 0.8 * rest;
+    const bool jumped = missed > 0.8 * rest && std::norm(amplitude + error) < most_power;
     aa += jumped * missed;
     // A burst's power is crowded into a fraction of the band.
     const double doubt = 8 * std::max(rest - jumped * missed, 1e-6 * rest) / count + 1e-37;
+
+    refuted = on_trial_for > 0 && missed > std::norm(amplitude + error) + 2 * doubt;
+    on_trial_for = std::max(0, on_trial_for - count);
 
     // Errors that resemble the last mean that it lags, so the carrier is less steady than thought.
     const Complex surprise = error / static_cast<float>(std::sqrt(aa + doubt));
@@ -69,10 +75,13 @@ void SpurCanceller::process(Output samples, int count)
 {
     if (!count)
         return;
-    for (Spur& spur : spurs_)
-        spur.take_out(samples, count, carrier_);
-    boost::remove_erase_if(spurs_,
-                           [](const Spur& spur) { return spur.faint_for > 10 * burst_rate; });
+    for (Spur& spur : spurs_) {
+        if (spur.on_trial_for)
+            copy(samples, count, spare_.resize(count));
+        spur.take_out(spur.on_trial_for ? spare_.data() : samples, count, carrier_);
+    }
+    boost::remove_erase_if(
+        spurs_, [](const Spur& spur) { return spur.refuted || spur.faint_for > 10 * burst_rate; });
     if ((until_look_ -= count) <= 0)
         search(samples + (count - SteadySpectrum::size));
 }

@@ -22,19 +22,22 @@ private:
         void take_out(Output samples, int count, Planar& carrier);
 
         double frequency, turns = 0;
+        /// Whatever is stronger than this is a ship. If the carrier grows, it is found anew.
+        double most_power;
         Complex amplitude = 0, last_surprise = 0;
         /// Of its line, which sets how fast its phase may wander.
         double width_hz = 0.01;
         /// Covariance of amplitude (a) and its change per sample (c).
         double aa, ac = 0, cc;
-        /// Samples since it last stood out.
-        int faint_for = 0;
+        /// Samples since it last stood out, and those for which it must still prove itself.
+        int faint_for = 0, on_trial_for;
+        bool refuted = false;
     };
     void search(Input latest);
 
     std::vector<Spur> spurs_;
     SteadySpectrum spectrum_;
-    Planar carrier_;
+    Planar carrier_, spare_;
     int until_look_ = SteadySpectrum::size;
     bool crowded_ = false;
 };

@@ -46,13 +46,15 @@ std::optional<SteadySpectrum::Line> SteadySpectrum::line() const
         return std::nullopt;
     const int peak = std::max_element(least_.begin(), least_.end()) - least_.begin();
     const auto beside = [&](int bins) { return least_[(peak + bins + size) % size]; };
-    std::array<float, 20> around;
-    for (int k = 0; k < 10; ++k)
-        around[2 * k] = beside(3 + k), around[2 * k + 1] = beside(-3 - k);
-    std::nth_element(around.begin(), around.begin() + 10, around.end());
-    // Ships that happen to share a frequency differ in level.
-    const auto alike = [&](const Bins& power) { return power[peak] < 3 * beside(0); };
-    if (!(beside(0) > 60 * around[10]) || std::count_if(powers_.begin(), powers_.end(), alike) < 3)
+    // Runs of zeros give a ship a carrier too, but not in several looks at the same level.
+    const auto shows_it = [&](const Bins& power) {
+        std::array<float, 20> around;
+        for (int k = 0; k < 20; ++k)
+            around[k] = power[(peak + size + (k < 10 ? k - 12 : k - 7)) % size];
+        std::nth_element(around.begin(), around.begin() + 10, around.end());
+        return power[peak] < 3 * beside(0) && beside(0) > 8 * around[10];
+    };
+    if (std::count_if(powers_.begin(), powers_.end(), shows_it) < looks / 2)
         return std::nullopt;
     const float below = std::sqrt(beside(-1)), above = std::sqrt(beside(1));
     const float between = 2 * (above - below) / (below + 2 * std::sqrt(beside(0)) + above);

@@ -42,7 +42,7 @@ def test_a_cancelled_carrier_leaves_the_measurements_right(harbour):
 
 
 def test_each_antenna_loses_its_own_carrier():
-    sim = sparseais.simulate(seconds=4, antennas=circle(3, 0.5), **HARBOUR)
+    sim = sparseais.simulate(seconds=8, antennas=circle(3, 0.5), **HARBOUR)
     spurs = [Site(sim).spurs(hz, 35) for hz in (-2e3, 1e3, 1e3)]
     assert sim.score(sparseais.receive(sim.samples + spurs, RATE)).share > 0.9
 
@@ -51,3 +51,17 @@ def test_each_antenna_loses_its_own_carrier():
 def test_the_edges_of_strong_bursts_are_not_clicks(rate):
     sim = sparseais.simulate(seconds=5, sample_rate=rate, ebn0_db=60, load=0.2, ships=0)
     assert sim.score(sparseais.receive(sim.samples, rate)).share == 1
+
+
+@pytest.mark.parametrize("scene", [{"ships": 2}, {"ships": 50, "message_types": [5, 24]}])
+def test_ships_on_one_frequency_are_not_a_carrier(scene):
+    sim = sparseais.simulate(seconds=60, ebn0_db=22, load=1, seed=7, **scene)
+    bursts = sparseais.receive(sim.samples, 96e3)
+    assert sim.score(bursts).share == 1 and not any(burst.collided for burst in bursts)
+
+
+@pytest.mark.parametrize("ebn0_db", [10, 25, 45])
+def test_a_carrier_is_found_with_every_slot_in_use(ebn0_db):
+    sim = sparseais.simulate(seconds=8, load=1, **HARBOUR)
+    samples = sim.samples + Site(sim).spurs(-1800, ebn0_db)
+    assert sim.score(sparseais.receive(samples, RATE)).share > 0.88
