@@ -12,8 +12,7 @@ constexpr float square(float x) { return x * x; }
 constexpr int first_steps = Demodulator::first_need / samples_per_bit;
 // The gains of the phase filters stop growing at 15 dB, where the model is no longer exact.
 constexpr float least_noise = 0.03f;
-// About one false message in 50,000 bursts at the edge of range. Three times as much would decode
-// 96% rather than 93% at 6 dB, and double the false ones.
+// Trades sensitivity for false messages: benchmarks/false_messages.py counts them.
 constexpr float boldness = 1.5f;
 // Under 2.6 dB, no second look has a chance.
 constexpr float hopeless_noise = 0.55f;
@@ -63,9 +62,12 @@ Demodulator::Demodulator()
 void Demodulator::bring_in(int bits)
 {
     const int done = samples_.size(), count = round_up(bits * samples_per_bit) - done;
-    if (count > 0)
-        normalise(stream_ + done, count, carrier_ * done, carrier_, amplitude_,
-                  samples_.append(count));
+    if (count <= 0)
+        return;
+    const Output added = samples_.append(count);
+    normalise(stream_ + done, count, carrier_ * done, carrier_, amplitude_, added);
+    if (limiting_)
+        limit(added, count, 0.1f);
 }
 
 float Demodulator::fitted_noise() const
@@ -188,27 +190,42 @@ bool Demodulator::read_plainly(const Shape& shape, Reading& reading)
     return true;
 }
 
-Demodulator::Result Demodulator::read(Input stream, int available, const Sync& sync,
-                                      Reading& reading)
+/// Returns the shape to start from.
+Shape Demodulator::begin(Input stream, const Sync& sync)
 {
     first_ = std::lround(sync.at);
     stream_ = stream + first_;
-    available_ = available;
     carrier_ = sync.carrier;
     amplitude_ = sync.amplitude;
     preamble_ = preamble_symbols(sync.first_symbol, sync.first_training_bit);
     sync_ = sync;
     samples_.resize(0);
-
     Shape shape;
     shape.delay = (sync.at - first_) / samples_per_bit;
+    return shape;
+}
+
+Demodulator::Result Demodulator::read(Input stream, int available, const Sync& sync,
+                                      Reading& reading)
+{
+    available_ = available;
+    const Shape shape = begin(stream, sync);
     if (!sync.blind && sync.snr() > 9 && read_plainly(shape, reading))
         return Result::read;
-    const float noise = std::clamp(1 / sync.snr(), least_noise, 0.7f);
+    const Result result = read_coherently(shape, reading);
+    if (result == Result::more_samples || reading.decoded() || sync.blind)
+        return result;
+    const Result rough = read_roughly(stream, sync, reading);
+    return rough == Result::no_burst ? result : rough;
+}
+
+Demodulator::Result Demodulator::read_coherently(Shape shape, Reading& reading)
+{
+    const float noise = std::clamp(1 / sync_.snr(), least_noise, 0.7f);
     Tracking tracking{noise, 2e-3f, 1e-8f, 1, square(0.02f), square(0.1f)};
-    if (sync.blind) {
-        shape.h = sync.blind->h;
-        shape.bt = sync.blind->bt;
+    if (sync_.blind) {
+        shape.h = sync_.blind->h;
+        shape.bt = sync_.blind->bt;
         tracking = {noise, 3e-4f, 1e-8f, 1, square(0.005f), square(0.03f)};
     }
     // Most false starts show within a few bytes.
@@ -224,7 +241,7 @@ Demodulator::Result Demodulator::read(Input stream, int available, const Sync& s
     if (!follow_to_end(payload))
         return Result::more_samples;
     const auto framed = [&](const Payload& message) {
-        return frame_symbols(message, sync.first_symbol, sync.first_training_bit);
+        return frame_symbols(message, sync_.first_symbol, sync_.first_training_bit);
     };
     const auto fit = [&](int rounds) {
         const int last = std::min<int>(reading.symbols.size(), trellis_->steps()) - 1;

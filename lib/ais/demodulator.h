@@ -34,12 +34,15 @@ public:
     Trellis& idle_trellis() { return *rival_; }
 
 private:
+    Shape begin(Input stream, const Sync& sync);
     void bring_in(int bits);
     float fitted_noise() const;
     float trusted_snr() const;
     void restore_preamble();
     Complex starting_phase(const Shape& shape) const;
     bool read_plainly(const Shape& shape, Reading& reading);
+    Result read_coherently(Shape shape, Reading& reading);
+    Result read_roughly(Input stream, Sync sync, Reading& reading);
     bool follow_to_end(std::optional<Payload>& payload);
     bool sure_of_best_path(int symbol_count, float snr) const;
     std::optional<Payload> second_look(Symbols& symbols);
@@ -52,6 +55,8 @@ private:
     std::int64_t first_ = 0;
     double carrier_ = 0;
     float amplitude_ = 0, assumed_noise_ = 0, noise_floor_ = 0;
+    /// Whether samples are brought in with their level evened out.
+    bool limiting_ = false;
     Symbols preamble_, symbols_;
     Sync sync_;
     std::unique_ptr<Trellis> trellis_, rival_;

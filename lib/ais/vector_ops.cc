@@ -155,11 +155,11 @@ void clip(Output samples, int count, float most)
             store(min(max(load(part), -most), most), part);
 }
 
-void limit(Output samples, int count)
+void limit(Output samples, int count, float floor)
 {
     for (int n = 0; n < count; n += lanes) {
         const Z sample = load(samples + n);
-        store(scaled(sample, 1.0f / sqrt(norm(sample) + 1e-35f)), samples + n);
+        store(scaled(sample, 1.0f / sqrt(norm(sample) + floor)), samples + n);
     }
 }
 
@@ -252,7 +252,10 @@ void clip(Output samples, int count, float most)
     HWY_DYNAMIC_DISPATCH(clip)(samples, count, most);
 }
 
-void limit(Output samples, int count) { HWY_DYNAMIC_DISPATCH(limit)(samples, count); }
+void limit(Output samples, int count, float floor)
+{
+    HWY_DYNAMIC_DISPATCH(limit)(samples, count, floor);
+}
 
 void slice(Input in, int bits, std::int8_t* symbols)
 {

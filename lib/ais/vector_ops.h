@@ -74,8 +74,8 @@ inline void normalise(Input in, int count, double turns, double carrier, float a
     clip(out, count, 30);
 }
 
-/// Scales each sample to magnitude 1.
-void limit(Output samples, int count);
+/// Scales each sample whose power is far above `floor` to magnitude 1.
+void limit(Output samples, int count, float floor = 1e-35f);
 
 /// The sign of the phase's change over each of `bits` bits, for samples at four to the bit. It
 /// reads from one sample before `in`.

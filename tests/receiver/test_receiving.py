@@ -40,6 +40,8 @@ def test_real_recording(recordings):
         ({"ebn0_db": 6.5, **REAL_SHIPS}, 0.9),
         ({"ebn0_db": 8.5, "fading": 0.3, **REAL_SHIPS}, 0.9),
         ({"ebn0_db": 8.5, "wander_rad": 0.3, **REAL_SHIPS}, 0.9),
+        ({"ebn0_db": 20, "wander_rad": 1.2, **REAL_SHIPS}, 0.8),
+        ({"ebn0_db": 15, "h": 0.7}, 0.98),
         ({"ebn0_db": 7, "tuner_error_hz": -9720}, 0.9),
         ({"ebn0_db": 7, "tuner_error_hz": 9720}, 0.9),
         ({"ebn0_db": 9, "message_types": [8], **REAL_SHIPS}, 0.9),
@@ -194,6 +196,26 @@ def test_a_dc_spike_on_the_channel():
     sim = sparseais.simulate(seconds=3, sample_rate=250e3, center_freq=162.025e6, ebn0_db=10)
     spike = 10 * np.sqrt(sim.noise_power)
     assert sim.score(sparseais.receive(sim.samples + spike, 250e3, 162.025e6)).share == 1
+
+
+@pytest.mark.parametrize(("hz", "settling_bits"), [(1000, 20), (-1000, 20), (1200, 50)])
+def test_a_transmitter_that_is_still_settling(hz, settling_bits):
+    sim = sparseais.simulate(seconds=6, channels="A", ebn0_db=20, message_types=[1], **REAL_SHIPS)
+    samples = sim.samples.copy()
+    bits = np.arange(-80, 2400) / 10
+    phase = -2 * np.pi * hz * settling_bits / 9600 * np.exp(-bits / settling_bits)
+    for sent in sim.sent:
+        burst = samples[max(0, round(sent.toa_s * RATE) - 80) :][: len(bits)]
+        burst *= np.exp(1j * phase[: len(burst)])
+    result = sim.score(sparseais.receive(samples, RATE))
+    assert (result.false, result.repeated) == (0, 0) and result.share > 0.93
+
+
+def test_a_gain_control_that_jumps():
+    sim = sparseais.simulate(seconds=6, ebn0_db=20, **REAL_SHIPS)
+    gains = np.random.default_rng(1).choice([0.25, 0.5, 1, 2], 120)
+    result = sim.score(sparseais.receive(sim.samples * gains.repeat(4800), RATE))
+    assert (result.false, result.repeated) == (0, 0) and result.share > 0.97
 
 
 def test_hard_clipping():
