@@ -83,7 +83,10 @@ def peer_cpu(peer: str, data: Path, rate: float) -> float:
         arguments = peer_command(peer, str(path), "cu8", rate)
         return best(lambda: subprocess.run(arguments, capture_output=True), children_cpu)
 
-    return run(data) - run(os.devnull)
+    # It sets up its buffers only once it has samples.
+    blank = data.with_name("blank")
+    blank.write_bytes(bytes(20_000))
+    return run(data) - run(blank)
 
 
 def formats(scene: Scene) -> Iterator[Row]:

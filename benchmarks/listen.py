@@ -19,6 +19,7 @@ from pathlib import Path
 import numpy as np
 from gnuradio import sparseais
 from gnuradio.sparseais.archive import Archive, Selection
+from peer import best_model
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
@@ -92,18 +93,18 @@ class RealBuffers(MockRtlTcp):
 def beside_peer(peer: str, rate: int, seconds: float) -> Row:
     _, samples = clean_scene(rate, seconds=seconds, ships=0, message_types=[1])
     shares = []
-    for is_peer in (False, True):
+    for model in (None, [], best_model("cu8", rate)):
         with RealBuffers(rate).start() as radio:
             ours = [*LISTEN, radio.name, "--rate", rate]
             theirs = [peer, "-X", "off", "-n", "-t", "rtltcp", "127.0.0.1", radio.port, "-s", rate]
-            with Process(theirs if is_peer else ours) as station:
+            with Process(ours if model is None else theirs + model) as station:
                 wait_until(lambda: radio.connections, lambda: station.stderr)
                 time.sleep(1)
                 radio.play(samples)
                 cpu = cpu_seconds(station.process.pid)
                 time.sleep(seconds)
                 shares.append((cpu_seconds(station.process.pid) - cpu) / seconds)
-    result = "{:.2%} of a core; AIS-catcher {:.2%}".format(*shares)
+    result = "{:.2%} of a core; AIS-catcher {:.2%}, and its best model {:.2%}".format(*shares)
     return "CPU, rtl_tcp's buffers", f"rtl_tcp, 1 x {rate / 1e3:g} kS/s", result
 
 
@@ -176,7 +177,7 @@ def main() -> None:
 
     def rows(folder: Path) -> Iterator[Row]:
         if options.peer:
-            yield from (beside_peer(options.peer, rate, 5) for rate in (RATE, 1_536_000))
+            yield from (beside_peer(options.peer, rate, 15) for rate in (RATE, 1_536_000))
             return
         if not options.hours:
             driver = build_mock_driver(folder)

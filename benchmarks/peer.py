@@ -9,11 +9,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 
-def peer_command(program: str, data: Path | str, format: str, rate: float) -> list[str]:
-    """Its most sensitive model, its fast front end where it has one, and no sharing of data."""
+def best_model(format: str, rate: float) -> list[str]:
+    """Its most sensitive model, and its fast front end where it has one."""
     fast = ["-go", "FP_DS", "on"] if (format, rate) == ("cu8", 1_536_000) else []
+    return ["-m", "11", *fast]
+
+
+def peer_command(program: str, data: Path | str, format: str, rate: float) -> list[str]:
+    """Without `-X off` it would share what it hears with a public server."""
     source = ["-r", format, str(data), "-s", f"{rate:.0f}"]
-    return [program, "-X", "off", *source, "-n", "-m", "11", *fast]
+    return [program, "-X", "off", *source, "-n", *best_model(format, rate)]
 
 
 def heard_by_peer(program: str, samples: ArrayLike, rate: float) -> str:

@@ -33,7 +33,7 @@ double seconds_between(const pmt::pmt_t& from, const pmt::pmt_t& to)
 queue_source::queue_source(std::shared_ptr<io::SampleQueue> queue, int antennas, hook on_start,
                            hook on_stop)
     : sync_block("radio_source", streams(0, 0), streams(antennas, sizeof(gr_complex))),
-      d_queue(std::move(queue)), d_on_start(std::move(on_start)), d_on_stop(std::move(on_stop))
+      queue_(std::move(queue)), on_start_(std::move(on_start)), on_stop_(std::move(on_stop))
 {
     for (int antenna = 0; antenna < antennas; ++antenna)
         set_min_output_buffer(antenna, buffer_samples);
@@ -43,49 +43,49 @@ queue_source::queue_source(std::shared_ptr<io::SampleQueue> queue, int antennas,
 
 bool queue_source::start()
 {
-    d_backlog.emplace(this);
-    d_on_start();
+    backlog_.emplace(this);
+    on_start_();
     return true;
 }
 
 bool queue_source::stop()
 {
-    d_on_stop();
-    d_backlog.reset();
+    on_stop_();
+    backlog_.reset();
     return true;
 }
 
 int queue_source::work(int room, gr_vector_const_void_star&, gr_vector_void_star& outputs)
 {
-    if (d_taken == d_chunk.count) {
+    if (taken_ == chunk_.count) {
         // Better a counted overflow than a queue of bursts that grows without end.
-        d_backlog->wait();
-        auto chunk = d_queue->pop(patience);
+        backlog_->wait();
+        auto chunk = queue_->pop(patience);
         if (!chunk)
-            return d_queue->ended() ? WORK_DONE : 0;
+            return queue_->ended() ? WORK_DONE : 0;
         if (chunk->antennas != outputs.size())
             return WORK_DONE;
-        d_chunk = std::move(*chunk);
-        d_taken = 0;
-        if (const auto time = d_chunk.time)
+        chunk_ = std::move(*chunk);
+        taken_ = 0;
+        if (const auto time = chunk_.time)
             for (std::size_t antenna = 0; antenna < outputs.size(); ++antenna)
                 add_item_tag(
                     antenna, nitems_written(0), pmt::mp("rx_time"),
                     pmt::make_tuple(pmt::from_uint64(time->first), pmt::from_double(time->second)));
     }
-    const std::size_t count = std::min<std::size_t>(room, d_chunk.count - d_taken);
+    const std::size_t count = std::min<std::size_t>(room, chunk_.count - taken_);
     for (std::size_t antenna = 0; antenna < outputs.size(); ++antenna) {
-        const std::size_t first = antenna * d_chunk.count + d_taken;
-        d_chunk.format.convert(d_chunk.bytes.data() + first * d_chunk.format.sample_bytes(), count,
-                               static_cast<float*>(outputs[antenna]));
+        const std::size_t first = antenna * chunk_.count + taken_;
+        chunk_.format.convert(chunk_.bytes.data() + first * chunk_.format.sample_bytes(), count,
+                              static_cast<float*>(outputs[antenna]));
     }
-    d_taken += count;
+    taken_ += count;
     return count;
 }
 
 frame_sink::frame_sink(int socket, double rate, int antennas, int sample_bytes, int batch)
-    : block("frame_sink", streams(antennas, sample_bytes), streams(0, 0)), d_socket(socket),
-      d_batch(batch), d_header{rate, 0, std::uint32_t(antennas), 0, std::uint32_t(sample_bytes), 0}
+    : block("frame_sink", streams(antennas, sample_bytes), streams(0, 0)), socket_(socket),
+      batch_(batch), header_{rate, 0, std::uint32_t(antennas), 0, std::uint32_t(sample_bytes), 0}
 {
 }
 
@@ -98,7 +98,7 @@ bool frame_sink::start()
 
 void frame_sink::forecast(int, gr_vector_int& required)
 {
-    std::fill(required.begin(), required.end(), d_batch);
+    std::fill(required.begin(), required.end(), batch_);
 }
 
 int frame_sink::general_work(int, gr_vector_int& available, gr_vector_const_void_star& inputs,
@@ -118,7 +118,7 @@ int frame_sink::general_work(int, gr_vector_int& available, gr_vector_const_void
     for (const auto& [offset, time] : times) {
         const std::size_t end = offset - nitems_read(0);
         send(inputs, std::exchange(first, end), end);
-        d_header.gap_s = gap_before(offset, time);
+        header_.gap_s = gap_before(offset, time);
     }
     send(inputs, first, count);
     consume_each(count);
@@ -127,27 +127,27 @@ int frame_sink::general_work(int, gr_vector_int& available, gr_vector_const_void
 
 double frame_sink::gap_before(std::uint64_t offset, const pmt::pmt_t& time)
 {
-    const double passed = offset - std::exchange(d_last_offset, offset);
-    const pmt::pmt_t last_time = std::exchange(d_last_time, time);
+    const double passed = offset - std::exchange(last_offset_, offset);
+    const pmt::pmt_t last_time = std::exchange(last_time_, time);
     if (offset == 0)
         return 0;
     if (!time || !last_time)
         return NAN;
-    const double missing = std::round(seconds_between(last_time, time) * d_header.rate) - passed;
-    return missing < 0 ? NAN : missing / d_header.rate;
+    const double missing = std::round(seconds_between(last_time, time) * header_.rate) - passed;
+    return missing < 0 ? NAN : missing / header_.rate;
 }
 
 void frame_sink::send(const gr_vector_const_void_star& inputs, std::size_t first, std::size_t end)
 {
-    d_header.count = end - first;
-    d_frame.assign(reinterpret_cast<const char*>(&d_header), sizeof d_header);
-    d_header.gap_s = 0;
+    header_.count = end - first;
+    frame_.assign(reinterpret_cast<const char*>(&header_), sizeof header_);
+    header_.gap_s = 0;
     for (const void* input : inputs)
-        d_frame.append(static_cast<const char*>(input) + first * d_header.sample_bytes,
-                       d_header.count * d_header.sample_bytes);
+        frame_.append(static_cast<const char*>(input) + first * header_.sample_bytes,
+                      header_.count * header_.sample_bytes);
     // If the reader has left, the process's main thread sees it too, and stops the flowgraph.
-    for (std::size_t sent = 0; sent < d_frame.size();) {
-        const auto more = ::send(d_socket, &d_frame[sent], d_frame.size() - sent, MSG_NOSIGNAL);
+    for (std::size_t sent = 0; sent < frame_.size();) {
+        const auto more = ::send(socket_, &frame_[sent], frame_.size() - sent, MSG_NOSIGNAL);
         if (more < 0 && errno != EINTR)
             return;
         sent += std::max<ssize_t>(more, 0);

@@ -24,11 +24,11 @@ public:
     int work(int room, gr_vector_const_void_star&, gr_vector_void_star& outputs) override;
 
 private:
-    const std::shared_ptr<io::SampleQueue> d_queue;
-    const hook d_on_start, d_on_stop;
-    std::optional<Backlog> d_backlog;
-    io::Chunk d_chunk;
-    std::size_t d_taken = 0;
+    const std::shared_ptr<io::SampleQueue> queue_;
+    const hook on_start_, on_stop_;
+    std::optional<Backlog> backlog_;
+    io::Chunk chunk_;
+    std::size_t taken_ = 0;
 };
 
 /// Writes what a stock SoapySDR or UHD source gives to a socket, in frames that tell of its gaps.
@@ -55,11 +55,11 @@ private:
     double gap_before(std::uint64_t offset, const pmt::pmt_t& time);
     void send(const gr_vector_const_void_star& inputs, std::size_t first, std::size_t end);
 
-    const int d_socket, d_batch;
-    header d_header;
-    std::uint64_t d_last_offset = 0;
-    pmt::pmt_t d_last_time;
-    std::string d_frame;
+    const int socket_, batch_;
+    header header_;
+    std::uint64_t last_offset_ = 0;
+    pmt::pmt_t last_time_;
+    std::string frame_;
 };
 
 } // namespace gr::sparseais
