@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "ais/filter_design.h"
 
+#include <Eigen/LU>
+
 #include <cmath>
 #include <numeric>
 
@@ -43,14 +45,22 @@ std::vector<float> low_pass_taps(int length, double cutoff, double delay, double
 
 std::vector<float> half_band_taps(double protected_band)
 {
-    // Kaiser's formula runs short for so few taps.
-    const int pairs = std::ceil((length_for(half_band_db, 0.5 - 2 * protected_band) + 3) / 4);
-    // The odd taps alone are a filter that interpolates half-way between samples.
-    std::vector<float> taps = low_pass_taps(2 * pairs, 0.5, 0.5, half_band_db);
-    taps.resize(pairs);
-    for (float& tap : taps)
-        tap /= 2;
-    return taps;
+    // Exact at Chebyshev's points, the ripple is nearly even. That saves a third of a window's
+    // taps.
+    const double edge = 2 * pi * protected_band, ripple = std::pow(10, -half_band_db / 20);
+    for (int pairs = 1;; ++pairs) {
+        const auto response = [&](double angle) {
+            const Eigen::ArrayXd distances = Eigen::ArrayXd::LinSpaced(pairs, 2 * pairs - 1, 1);
+            return Eigen::RowVectorXd(2 * (distances * angle).cos());
+        };
+        Eigen::MatrixXd at_points(pairs, pairs);
+        for (int k = 0; k < pairs; ++k)
+            at_points.row(k) =
+                response(std::asin(std::sin(edge) * std::cos(pi * (k + 0.5) / (2 * pairs))));
+        const Eigen::VectorXd taps = at_points.lu().solve(Eigen::VectorXd::Constant(pairs, 0.5));
+        if (std::abs(response(edge).dot(taps) - 0.5) < ripple || pairs == lanes)
+            return {taps.data(), taps.data() + pairs};
+    }
 }
 
 FilterBank resampling_bank(double pass, double stop)

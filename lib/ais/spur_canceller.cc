@@ -102,7 +102,7 @@ void SpurCanceller::search(Input latest)
         spectrum_.clear();
     }
     crowded_ = spectrum_.edges_crowded();
-    until_look_ = burst_rate * (spectrum_.ready() ? 0.15 : 0.04);
+    until_look_ = burst_rate * (spectrum_.ready() ? 0.2 : 0.04);
 }
 
 } // namespace gr::sparseais::ais

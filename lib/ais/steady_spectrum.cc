@@ -46,6 +46,8 @@ std::optional<SteadySpectrum::Line> SteadySpectrum::line() const
         return std::nullopt;
     const int peak = std::max_element(least_.begin(), least_.end()) - least_.begin();
     const auto beside = [&](int bins) { return least_[(peak + bins + size) % size]; };
+    if (!(beside(0) > 16.0f / size * std::reduce(least_.begin(), least_.end())))
+        return std::nullopt;
     // Runs of zeros give a ship a carrier too, but not in several looks at the same level.
     const auto shows_it = [&](const Bins& power) {
         std::array<float, 20> around;

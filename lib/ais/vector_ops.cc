@@ -111,7 +111,7 @@ void halve(Input in, int out_count, const std::vector<float>& taps, Planar& scra
     const Output odd = scratch.resize(span);
     for (int n = 0; n < span; n += lanes)
         store(odds(load(in + 2 * n), load(in + (2 * n + lanes))), odd + n);
-    with_constant<4, 5, 6, 7, 8>(taps.size(), [&](auto pairs) HWY_ATTR {
+    with_constant<2, 3, 4, 5, 6, 7>(taps.size(), [&](auto pairs) HWY_ATTR {
         halve_with<pairs>(in, odd, out_count, taps, out);
     });
 }

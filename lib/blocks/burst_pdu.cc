@@ -20,9 +20,7 @@ namespace {
 template <class BurstType, class Visitor>
 void for_each_field(BurstType& burst, Visitor visit)
 {
-    visit(KEY("channel"), burst.channel);
     visit(KEY("toa_s"), burst.toa_s);
-    visit(KEY("unix_time"), burst.unix_time);
     visit(KEY("freq_offset_hz"), burst.freq_offset_hz);
     visit(KEY("snr_db"), burst.snr_db);
     visit(KEY("noise_power"), burst.noise_power);
@@ -30,10 +28,13 @@ void for_each_field(BurstType& burst, Visitor visit)
     visit(KEY("bt"), burst.bt);
     visit(KEY("collided"), burst.collided);
     visit(KEY("antennas"), burst.antennas);
-    visit(KEY("payload"), burst.payload);
     visit(KEY("symbols"), burst.symbols);
     visit(KEY("response"), burst.response);
     visit(KEY("response_variance"), burst.response_variance);
+    // These end up at the list's head, where an NMEA sink finds them at once.
+    visit(KEY("channel"), burst.channel);
+    visit(KEY("unix_time"), burst.unix_time);
+    visit(KEY("payload"), burst.payload);
 }
 
 pmt::pmt_t pack(char channel) { return channel == 'A' ? KEY("A") : KEY("B"); }
@@ -77,11 +78,11 @@ pmt::pmt_t to_pdu(const ais::Burst& burst)
     const auto add = [&](const pmt::pmt_t& key, const auto& value) {
         meta = pmt::acons(key, pack(value), meta);
     };
-    for_each_field(burst, add);
     add(KEY("sample_rate"), ais::burst_rate);
     add(KEY("crc_ok"), burst.crc_ok());
     if (burst.crc_ok())
         add(KEY("mmsi"), static_cast<int>(ais::mmsi(burst.payload)));
+    for_each_field(burst, add);
     return pmt::cons(meta, pack(burst.samples));
 }
 

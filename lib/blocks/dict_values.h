@@ -12,12 +12,12 @@ namespace gr::sparseais {
 inline std::vector<pmt::pmt_t> dict_values(pmt::pmt_t dict, const std::vector<pmt::pmt_t>& keys)
 {
     std::vector<pmt::pmt_t> values(keys.size());
-    for (; !pmt::is_null(dict); dict = pmt::cdr(dict)) {
+    for (auto missing = keys.size(); missing && !pmt::is_null(dict); dict = pmt::cdr(dict)) {
         const pmt::pmt_t entry = pmt::car(dict);
         const pmt::pmt_t key = pmt::car(entry);
         for (std::size_t k = 0; k < keys.size(); ++k)
             if (keys[k] == key && !values[k])
-                values[k] = pmt::cdr(entry);
+                values[k] = pmt::cdr(entry), --missing;
     }
     return values;
 }
