@@ -5,8 +5,10 @@
 #include "blocks/burst_pdu.h"
 #include "blocks/stream_clock.h"
 #include "blocks/stream_end.h"
+#include "io/sample_format.h"
 
 #include <gnuradio/io_signature.h>
+#include <volk/volk_alloc.hh>
 
 #include <mutex>
 
@@ -14,13 +16,16 @@ namespace gr::sparseais {
 namespace {
 
 constexpr double piece_s = 0.025;
+// Few enough to stay in the cache until they are used.
+constexpr int unpacked_samples = 8192;
 
 class receiver_impl : public receiver {
 public:
-    receiver_impl(double sample_rate, double center_freq, int antennas)
-        : gr::block("ais_receiver", io_signature::make(antennas, antennas, sizeof(gr_complex)),
+    receiver_impl(double sample_rate, double center_freq, int antennas, io::SampleFormat format)
+        : gr::block("ais_receiver", io_signature::make(antennas, antennas, format.sample_bytes()),
                     io_signature::make(0, 0, 0)),
           kernel_(sample_rate, center_freq, antennas), rate_(sample_rate), centre_hz_(center_freq),
+          format_(format), unpacked_(format.is_native_float() ? 0 : antennas * unpacked_samples),
           inputs_(antennas)
     {
         message_port_register_out(port_);
@@ -74,10 +79,25 @@ public:
 private:
     void receive(const gr_vector_const_void_star& in, int from, int to)
     {
-        for (std::size_t antenna = 0; antenna < inputs_.size(); ++antenna)
-            inputs_[antenna] = static_cast<const gr_complex*>(in[antenna]) + from;
-        kernel_.process(inputs_.data(), to - from, found_);
+        for (int first = from, count; first < to; first += count) {
+            count = unpacked_.empty() ? to - first : std::min(to - first, unpacked_samples);
+            for (std::size_t antenna = 0; antenna < inputs_.size(); ++antenna)
+                inputs_[antenna] = as_complex(in, antenna, first, count);
+            kernel_.process(inputs_.data(), count, found_);
+        }
         samples_ += to - from;
+    }
+
+    const gr_complex* as_complex(const gr_vector_const_void_star& in, int antenna, int first,
+                                 int count)
+    {
+        if (unpacked_.empty())
+            return static_cast<const gr_complex*>(in[antenna]) + first;
+        gr_complex* samples = &unpacked_[antenna * unpacked_samples];
+        format_.convert(static_cast<const std::uint8_t*>(in[antenna]) +
+                            first * format_.sample_bytes(),
+                        count, reinterpret_cast<float*>(samples));
+        return samples;
     }
 
     void obey(const tag_t& tag)
@@ -134,6 +154,8 @@ private:
     double centre_hz_;
     std::uint64_t samples_ = 0;
     StreamClock clock_;
+    const io::SampleFormat format_;
+    volk::vector<gr_complex> unpacked_;
     std::vector<const gr_complex*> inputs_;
     std::vector<tag_t> tags_;
     std::vector<ais::Burst> found_;
@@ -143,10 +165,14 @@ private:
 
 } // namespace
 
-receiver::sptr receiver::make(double sample_rate, double center_freq, int antennas)
+receiver::sptr receiver::make(double sample_rate, double center_freq, int antennas,
+                              const std::string& format)
 {
     ais::check_receiver_limits(sample_rate, center_freq, antennas);
-    return gnuradio::make_block_sptr<receiver_impl>(sample_rate, center_freq, antennas);
+    const auto layout = io::SampleFormat::parse(format);
+    if (!layout.complex)
+        throw std::invalid_argument("the receiver takes complex samples, not " + format);
+    return gnuradio::make_block_sptr<receiver_impl>(sample_rate, center_freq, antennas, layout);
 }
 
 } // namespace gr::sparseais

@@ -21,11 +21,13 @@ constexpr int patience_ms = 50;
 class sample_source_impl : public sample_source {
 public:
     sample_source_impl(const std::string& path, io::SampleFormat format, int channels,
-                       const std::vector<capture>& captures)
+                       const std::vector<capture>& captures, bool packed)
         : gr::sync_block("sample_source", gr::io_signature::make(0, 0, 0),
                          gr::io_signature::make(channels, channels,
-                                                format.values_per_sample() * sizeof(float))),
-          file_(path, format, channels), captures_(captures),
+                                                packed
+                                                    ? format.sample_bytes()
+                                                    : format.values_per_sample() * sizeof(float))),
+          file_(path, format, channels, packed), captures_(captures),
           left_(captures.empty() ? unlimited : 0)
     {
         // The scheduler fills half of a buffer at a time.
@@ -117,16 +119,19 @@ private:
 } // namespace
 
 sample_source::sptr sample_source::make(const std::string& path, const std::string& format,
-                                        int channels, const std::vector<capture>& captures)
+                                        int channels, const std::vector<capture>& captures,
+                                        bool packed)
 {
     if (channels < 1 || channels > ais::max_antennas)
         throw std::invalid_argument("a recording has 1 to " + std::to_string(ais::max_antennas) +
                                     " channels, not " + std::to_string(channels));
+    if (packed && channels > 1)
+        throw std::invalid_argument("only a single channel can stay packed");
     for (const auto& run : captures)
         if (run.unix_time && !(*run.unix_time >= 0 && *run.unix_time < 1e12))
             throw std::invalid_argument("a capture's time is in seconds since 1970");
     return gnuradio::make_block_sptr<sample_source_impl>(path, io::SampleFormat::parse(format),
-                                                         channels, captures);
+                                                         channels, captures, packed);
 }
 
 } // namespace gr::sparseais

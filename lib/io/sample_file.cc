@@ -21,13 +21,14 @@ void take_channel(const float* in, std::size_t channels, std::size_t count, floa
 
 } // namespace
 
-SampleFile::SampleFile(const std::string& path, SampleFormat format, int channels)
+SampleFile::SampleFile(const std::string& path, SampleFormat format, int channels, bool packed)
     : path_(path), format_(format), channels_(channels),
       // Without O_NONBLOCK, a named pipe would not open before its writer does.
       file_(path == "-" ? ::dup(STDIN_FILENO)
                         : ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK),
             path),
-      regular_(file_.is_regular_file()), bytes_(piece_bytes),
+      regular_(file_.is_regular_file()),
+      in_place_(channels == 1 && (packed || format.is_native_float())), bytes_(piece_bytes),
       interleaved_(channels > 1 ? piece_bytes / format.value_bytes : 0)
 {
 #ifdef F_SETPIPE_SZ
@@ -50,9 +51,8 @@ std::size_t SampleFile::read(std::size_t most, void* const* out, std::size_t at)
     const auto output = [&](std::size_t channel) {
         return static_cast<float*>(out[channel]) + at * format_.values_per_sample();
     };
-    const bool in_place = channels_ == 1 && format_.is_native_float();
-    auto* bytes = in_place ? reinterpret_cast<std::uint8_t*>(output(0)) : bytes_.data();
-    const std::size_t wanted = in_place ? most : std::min(most, piece_bytes / frame_bytes);
+    auto* bytes = in_place_ ? static_cast<std::uint8_t*>(out[0]) + at * frame_bytes : bytes_.data();
+    const std::size_t wanted = in_place_ ? most : std::min(most, piece_bytes / frame_bytes);
 
     std::memmove(bytes, bytes_.data(), held_);
     const ssize_t got = ::read(file_, bytes + held_, wanted * frame_bytes - held_);
@@ -71,7 +71,7 @@ std::size_t SampleFile::read(std::size_t most, void* const* out, std::size_t at)
         const auto take = format_.complex ? take_channel<2> : take_channel<1>;
         for (std::size_t channel = 0; channel < channels_; ++channel)
             take(in + channel * format_.values_per_sample(), channels_, count, output(channel));
-    } else if (!in_place) {
+    } else if (!in_place_) {
         format_.convert(bytes, count, output(0));
     }
     held_ = total % frame_bytes;

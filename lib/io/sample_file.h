@@ -8,11 +8,11 @@
 
 namespace gr::sparseais::io {
 
-/// Reads interleaved channels from a file or a pipe, as floats.
+/// Reads interleaved channels from a file or a pipe, as floats; or one channel, packed as it is.
 class SampleFile {
 public:
     /// A `path` of "-" is standard input. Throws std::invalid_argument.
-    SampleFile(const std::string& path, SampleFormat format, int channels);
+    SampleFile(const std::string& path, SampleFormat format, int channels, bool packed);
 
     void seek(std::uint64_t byte);
 
@@ -30,7 +30,7 @@ private:
     const SampleFormat format_;
     const std::size_t channels_;
     const Descriptor file_;
-    const bool regular_;
+    const bool regular_, in_place_;
     std::vector<std::uint8_t> bytes_;
     std::vector<float> interleaved_;
     /// Bytes of a sample whose rest has not come yet, at the start of `bytes_`.

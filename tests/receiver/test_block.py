@@ -51,6 +51,22 @@ def test_the_same_bursts_however_the_stream_is_cut(piece, antennas):
     assert status.ppm == pytest.approx(5000 / 162, abs=0.2)
 
 
+def test_packed_samples_give_what_their_floats_do():
+    sim = sparseais.simulate(seconds=1, antennas=[(0, 0), (0.9, 0)])
+    words = (sim.samples.view(np.float32) * 20_000).astype(np.int16)
+    graph, store = gr.top_block(), blocks.message_debug()
+    receiver = sparseais.receiver(RATE, antennas=2, format="cs16")
+    for antenna, stream in enumerate(words):
+        graph.connect(blocks.vector_source_s(stream, vlen=2), (receiver, antenna))
+    graph.msg_connect(receiver, "bursts", store, "store")
+    graph.run()
+    bursts = [sparseais.Burst.from_pdu(store.get_message(k)) for k in range(store.num_messages())]
+    floats = (words / np.float32(32768)).view(np.complex64)
+    assert bursts and everything(bursts) == everything(sparseais.receive(floats, RATE))
+    with pytest.raises(ValueError, match="complex samples"):
+        sparseais.receiver(RATE, format="s16")
+
+
 def test_an_hour_in_is_as_good_as_the_start():
     rate, hour = 38_400, 3600 * 38_400
     scene = {"sample_rate": rate, "center_freq": 161.975e6, "carrier_spread_hz": 500, "ships": 0}

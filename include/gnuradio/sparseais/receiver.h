@@ -36,7 +36,9 @@ public:
     using sptr = std::shared_ptr<receiver>;
 
     /// Throws std::invalid_argument if a limit is passed or no AIS channel lies inside the band.
-    static sptr make(double sample_rate, double center_freq = 162e6, int antennas = 1);
+    /// With a `format` such as "cu8", each item is one sample as a recording stores it.
+    static sptr make(double sample_rate, double center_freq = 162e6, int antennas = 1,
+                     const std::string& format = "cf32");
 
     /// The channels inside the band: "A", "B" or "AB".
     virtual std::string channels() const = 0;

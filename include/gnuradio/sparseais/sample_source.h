@@ -31,8 +31,9 @@ public:
 
     /// A `path` of "-" is standard input. `format` is "cu8", "cs8", "cs16", "cf32" or a SigMF
     /// datatype; a real one gives float outputs. Without `captures`, it reads everything.
+    /// A single channel can stay `packed` as it is stored, for a receiver of that format.
     static sptr make(const std::string& path, const std::string& format, int channels = 1,
-                     const std::vector<capture>& captures = {});
+                     const std::vector<capture>& captures = {}, bool packed = false);
 
     /// Ends the stream after the samples already read. Safe to call from any thread.
     virtual void finish() = 0;

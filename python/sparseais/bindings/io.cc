@@ -97,10 +97,11 @@ void bind_sources(py::module_& module)
     py::class_<sample_source, gr::sync_block, gr::block, gr::basic_block, sample_source::sptr>(
         module, "sample_source")
         .def(py::init([](const Path& path, const std::string& format, int channels,
-                         const std::vector<capture>& captures) {
-                 return sample_source::make(path.string(), format, channels, captures);
+                         const std::vector<capture>& captures, bool packed) {
+                 return sample_source::make(path.string(), format, channels, captures, packed);
              }),
-             "path"_a, "format"_a, "channels"_a = 1, "captures"_a = std::vector<capture>())
+             "path"_a, "format"_a, "channels"_a = 1, "captures"_a = std::vector<capture>(),
+             "packed"_a = false)
         .def("finish", &sample_source::finish)
         .def("samples", &sample_source::samples)
         .def("failure", &sample_source::failure);

@@ -45,7 +45,8 @@ static Binder receiver_names([](py::module_& module) {
 
     py::class_<receiver, gr::block, gr::basic_block, receiver::sptr>(
         module, "receiver", "Finds and decodes AIS bursts: a stream per antenna in, PDUs out.")
-        .def(py::init(&receiver::make), "sample_rate"_a, "center_freq"_a = 162e6, "antennas"_a = 1)
+        .def(py::init(&receiver::make), "sample_rate"_a, "center_freq"_a = 162e6, "antennas"_a = 1,
+             "format"_a = "cf32")
         .def("channels", &receiver::channels)
         .def("status", &receiver::status);
 

@@ -81,7 +81,9 @@ class Chain:
             if source.audio:
                 receiver = sparseais.audio_receiver(source.sample_rate, _audio_channels(source))
             else:
-                receiver = sparseais.receiver(source.sample_rate, source.center_freq, count)
+                receiver = sparseais.receiver(
+                    source.sample_rate, source.center_freq, count, source.format
+                )
         except ValueError as error:
             raise InputError(f"{source.name}: {error}") from None
         for edge in source.connections:

@@ -19,6 +19,8 @@ class Source:
     center_freq: float = DEFAULT_CENTER_HZ
     #: Edges among the source's own blocks, as top_block.connect takes them.
     connections: list[tuple[Any, ...]] = field(default_factory=list)
+    #: How I/Q samples lie in the streams.
+    format: str = "cf32"
     live: bool = False
     audio: bool = False
     #: Mishaps by name, for the summary.
@@ -32,7 +34,9 @@ class Source:
 
     @classmethod
     def of(cls, recording: Recording) -> "Source":
-        outputs = recording.outputs()
+        # Passing floats from core to core can cost more than receiving them.
+        packed = recording.channels == 1 and not recording.audio
+        outputs = recording.outputs(packed)
         length = recording.datasets[0].samples
 
         def finish() -> None:
@@ -44,6 +48,7 @@ class Source:
             outputs,
             recording.sample_rate,
             recording.center_freq or DEFAULT_CENTER_HZ,
+            format=recording.datasets[0].format if packed else "cf32",
             audio=recording.audio,
             failure=lambda: next(filter(None, (reader.failure() for reader, _ in outputs)), None),
             finish=finish,

@@ -57,9 +57,9 @@ class Dataset:
     channels: int
     captures: tuple[Capture, ...]
 
-    def reader(self) -> Any:
+    def reader(self, packed: bool) -> Any:
         captures = [sparseais.capture(**asdict(capture)) for capture in self.captures]
-        return sparseais.sample_source(self.path, self.format, self.channels, captures)
+        return sparseais.sample_source(self.path, self.format, self.channels, captures, packed)
 
     @property
     def samples(self) -> int | None:
@@ -84,9 +84,9 @@ class Recording:
     def audio(self) -> bool:
         return not sparseais.SampleFormat(self.datasets[0].format).complex
 
-    def outputs(self) -> list[tuple[Any, int]]:
+    def outputs(self, packed: bool = False) -> list[tuple[Any, int]]:
         """Opens the files, and gives the block and port of each channel."""
-        readers = [(dataset.reader(), dataset.channels) for dataset in self.datasets]
+        readers = [(dataset.reader(packed), dataset.channels) for dataset in self.datasets]
         return [(reader, port) for reader, channels in readers for port in range(channels)]
 
 
