@@ -80,12 +80,14 @@ private:
     void receive(const gr_vector_const_void_star& in, int from, int to)
     {
         for (int first = from, count; first < to; first += count) {
-            count = unpacked_.empty() ? to - first : std::min(to - first, unpacked_samples);
+            // Pieces that end with the kernel's own blocks spare it a copy.
+            const int room = unpacked_samples - samples_ % unpacked_samples;
+            count = unpacked_.empty() ? to - first : std::min(to - first, room);
             for (std::size_t antenna = 0; antenna < inputs_.size(); ++antenna)
                 inputs_[antenna] = as_complex(in, antenna, first, count);
             kernel_.process(inputs_.data(), count, found_);
+            samples_ += count;
         }
-        samples_ += to - from;
     }
 
     const gr_complex* as_complex(const gr_vector_const_void_star& in, int antenna, int first,
