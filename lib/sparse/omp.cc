@@ -187,6 +187,7 @@ public:
         active_ = ++size_ < limit_ && excess_ > 0;
     }
 
+    /// Also finds the next best atom.
     void project_out()
     {
         const size_t step = size_ - 1;
@@ -197,12 +198,18 @@ public:
         }
         rows_[step] = gram_.row(chosen_[step], direction(step));
         factors_[step] = inverse;
-        combine(step + 1, direction(step));
-        rows_[0] = correlations_;
-        factors_[0] = 1;
-        rows_[1] = direction(step);
-        factors_[1] = -projections_[step];
-        combine(2, correlations_);
+        if constexpr (parts<Scalar> == 1) {
+            chosen_[size_] = ops_.deflate(rows_.data(), factors_.data(), step + 1, row_,
+                                          direction(step), projections_[step], correlations_);
+        } else {
+            combine(step + 1, direction(step));
+            rows_[0] = correlations_;
+            factors_[0] = 1;
+            rows_[1] = direction(step);
+            factors_[1] = -projections_[step];
+            combine(2, correlations_);
+            find_best_atom();
+        }
     }
 
     void finish(Codes<Scalar>& codes)
@@ -227,13 +234,11 @@ private:
     Real* direction(size_t step) { return &directions_[step * row_]; }
     Scalar* column(size_t step) { return reinterpret_cast<Scalar*>(&triangle_[0]) + step * limit_; }
 
-    /// The sum of the first `count` of `rows_`, weighted by `factors_`. In the complex case `out`
+    /// The sum of the first `count` of `rows_`, weighted by `factors_`. They are complex, and `out`
     /// may be one of them only if its factor is real.
     void combine(size_t count, Real* out)
     {
-        if constexpr (parts<Scalar> == 1)
-            ops_.combine(rows_.data(), factors_.data(), count, row_, out);
-        else
+        if constexpr (parts<Scalar> == 2)
             for (const bool imaginary : {false, true}) {
                 for (size_t k = 0; k < count; ++k) {
                     const Scalar factor = factors_[k];
@@ -306,8 +311,8 @@ Codes<Scalar> Pursuit<Scalar>::code(Columns<Scalar> signals, size_t nonzero, dou
             };
             for (size_t k = 0; k < size; ++k)
                 searches[k].start(&correlations[(group + k) * row_], norms[group + k], tolerance);
+            each_active([](Search& search) { search.find_best_atom(); });
             do {
-                each_active([](Search& search) { search.find_best_atom(); });
                 each_active([](Search& search) { search.take_best_atom(); });
             } while (each_active([](Search& search) { search.project_out(); }));
             for (size_t k = 0; k < size; ++k)

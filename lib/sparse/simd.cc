@@ -57,9 +57,10 @@ void multiply(const Real* left, const Real* packed, size_t rows, size_t depth, s
 }
 
 /// Combines `Vectors` vectors at a time from `at` while they fit, and gives where it stopped.
-template <size_t Vectors, class Tag, class Real>
+/// `each` gets every vector that it writes, with its place and its number in the group.
+template <size_t Vectors, class Tag, class Real, class Each>
 HWY_INLINE size_t combine_from(size_t at, Tag d, const Real* const* rows, const Real* weights,
-                               size_t count, size_t length, Real* out)
+                               size_t count, size_t length, Real* out, Each each)
 {
     const size_t lanes = hn::Lanes(d);
     for (; at + Vectors * lanes <= length; at += Vectors * lanes) {
@@ -71,8 +72,11 @@ HWY_INLINE size_t combine_from(size_t at, Tag d, const Real* const* rows, const 
             for (size_t v = 0; v < Vectors; ++v)
                 sums[v] = hn::MulAdd(weight, hn::LoadU(d, rows[row] + at + v * lanes), sums[v]);
         }
-        for (size_t v = 0; v < Vectors; ++v)
+#pragma GCC unroll 8
+        for (size_t v = 0; v < Vectors; ++v) {
             hn::StoreU(sums[v], d, out + at + v * lanes);
+            each(sums[v], at + v * lanes, v);
+        }
     }
     return at;
 }
@@ -81,10 +85,11 @@ template <class Real>
 void combine(const Real* const* rows, const Real* weights, size_t count, size_t length, Real* out)
 {
     const hn::ScalableTag<Real> d;
-    size_t at = combine_from<8>(0, d, rows, weights, count, length, out);
-    at = combine_from<2>(at, d, rows, weights, count, length, out);
-    at = combine_from<1>(at, hn::CappedTag<Real, 4>(), rows, weights, count, length, out);
-    combine_from<1>(at, hn::CappedTag<Real, 1>(), rows, weights, count, length, out);
+    const auto ignore = [](auto, size_t, size_t) HWY_ATTR {};
+    size_t at = combine_from<8>(0, d, rows, weights, count, length, out, ignore);
+    at = combine_from<2>(at, d, rows, weights, count, length, out, ignore);
+    at = combine_from<1>(at, hn::CappedTag<Real, 4>(), rows, weights, count, length, out, ignore);
+    combine_from<1>(at, hn::CappedTag<Real, 1>(), rows, weights, count, length, out, ignore);
 }
 
 template <class Real>
@@ -102,17 +107,44 @@ Real dot(const Real* a, const Real* b, size_t length)
     return sum;
 }
 
+/// Two searches that take vectors in turn, and so hide each other's latency.
+template <class Real>
+struct PeakSearch {
+    static constexpr hn::ScalableTag<Real> d{};
+    using Vector = decltype(hn::Zero(d));
+    Vector best[2], where[2], index[2];
+
+    HWY_INLINE PeakSearch()
+    {
+        for (size_t turn = 0; turn < 2; ++turn) {
+            best[turn] = hn::Zero(d);
+            where[turn] = index[turn] = hn::Iota(d, turn * hn::Lanes(d));
+        }
+    }
+
+    HWY_INLINE void add(Vector size, size_t turn)
+    {
+        where[turn] = hn::IfThenElse(hn::Gt(size, best[turn]), index[turn], where[turn]);
+        best[turn] = hn::Max(size, best[turn]);
+        index[turn] = hn::Add(index[turn], hn::Set(d, 2 * hn::Lanes(d)));
+    }
+
+    HWY_INLINE size_t first_highest(size_t length)
+    {
+        const auto top = hn::MaxOfLanes(d, hn::Max(best[0], best[1]));
+        for (size_t turn = 0; turn < 2; ++turn)
+            where[turn] =
+                hn::IfThenElse(hn::Eq(best[turn], top), where[turn], hn::Set(d, length - 1));
+        return static_cast<int>(hn::GetLane(hn::MinOfLanes(d, hn::Min(where[0], where[1]))));
+    }
+};
+
 template <bool IsComplex, class Real>
 HWY_INLINE size_t peak_of(const Real* real, const Real* imag, size_t length)
 {
     const hn::ScalableTag<Real> d;
     const size_t lanes = hn::Lanes(d);
-    // Two searches side by side hide each other's latency.
-    decltype(hn::Zero(d)) best[2], where[2], index[2];
-    for (size_t v = 0; v < 2; ++v) {
-        best[v] = hn::Zero(d);
-        where[v] = index[v] = hn::Iota(d, v * lanes);
-    }
+    PeakSearch<Real> search;
     for (size_t at = 0; at < length; at += 2 * lanes)
         for (size_t v = 0; v < 2; ++v) {
             auto size = hn::Abs(hn::LoadU(d, real + at + v * lanes));
@@ -120,14 +152,25 @@ HWY_INLINE size_t peak_of(const Real* real, const Real* imag, size_t length)
                 const auto part = hn::LoadU(d, imag + at + v * lanes);
                 size = hn::MulAdd(part, part, hn::Mul(size, size));
             }
-            where[v] = hn::IfThenElse(hn::Gt(size, best[v]), index[v], where[v]);
-            best[v] = hn::Max(size, best[v]);
-            index[v] = hn::Add(index[v], hn::Set(d, 2 * lanes));
+            search.add(size, v);
         }
-    const auto top = hn::MaxOfLanes(d, hn::Max(best[0], best[1]));
-    for (size_t v = 0; v < 2; ++v)
-        where[v] = hn::IfThenElse(hn::Eq(best[v], top), where[v], hn::Set(d, length - 1));
-    return static_cast<int>(hn::GetLane(hn::MinOfLanes(d, hn::Min(where[0], where[1]))));
+    return search.first_highest(length);
+}
+
+template <class Real>
+size_t deflate(const Real* const* rows, const Real* weights, size_t count, size_t length, Real* out,
+               Real share, Real* rest)
+{
+    const hn::ScalableTag<Real> d;
+    PeakSearch<Real> search;
+    const auto take_out = [&](auto sum, size_t at, size_t v) HWY_ATTR {
+        const auto left = hn::NegMulAdd(hn::Set(d, share), sum, hn::LoadU(d, rest + at));
+        hn::StoreU(left, d, rest + at);
+        search.add(hn::Abs(left), v % 2);
+    };
+    const size_t at = combine_from<8>(0, d, rows, weights, count, length, out, take_out);
+    combine_from<2>(at, d, rows, weights, count, length, out, take_out);
+    return search.first_highest(length);
 }
 
 template <class Real>
@@ -138,9 +181,9 @@ size_t peak(const Real* real, const Real* imag, size_t length)
 
 void fill(Simd<float>* single, Simd<double>* twice)
 {
-    *single = {multiply<float>, combine<float>, dot<float>, peak<float>};
+    *single = {multiply<float>, combine<float>, dot<float>, peak<float>, deflate<float>};
 #if HWY_HAVE_FLOAT64
-    *twice = {multiply<double>, combine<double>, dot<double>, peak<double>};
+    *twice = {multiply<double>, combine<double>, dot<double>, peak<double>, deflate<double>};
 #else
     (void)twice;
 #endif

@@ -35,6 +35,9 @@ struct Simd {
     /// Index of the first entry of largest magnitude. `imag` may be null. `length` is a multiple
     /// of `panel_columns`.
     std::size_t (*peak)(const Real* real, const Real* imag, std::size_t length);
+    /// In one pass: `combine`, then `rest` -= `share` * `out`, then the `peak` of `rest`.
+    std::size_t (*deflate)(const Real* const* rows, const Real* weights, std::size_t count,
+                           std::size_t length, Real* out, Real share, Real* rest);
 };
 
 /// For float and double.
