@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+from gnuradio.sparseais import NmeaWriter, read_nmea
 from numpy.typing import ArrayLike
 
 
@@ -21,9 +22,11 @@ def peer_command(program: str, data: Path | str, format: str, rate: float) -> li
     return [program, "-X", "off", *source, "-n", *best_model(format, rate)]
 
 
-def heard_by_peer(program: str, samples: ArrayLike, rate: float) -> str:
-    """Its NMEA."""
+def heard_by_peer(program: str, samples: ArrayLike, rate: float) -> list[str]:
+    """Its sentences, less the few that hold no whole message."""
     with tempfile.NamedTemporaryFile() as file:
         np.asarray(samples, np.complex64).tofile(file.name)
         command = peer_command(program, file.name, "cf32", rate)
-        return subprocess.run(command, capture_output=True, text=True, check=True).stdout
+        text = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    writer = NmeaWriter()
+    return [line for message in read_nmea(text, faults=[]) for line in writer.sentences(*message)]

@@ -57,7 +57,8 @@ std::vector<float> half_band_taps(double protected_band)
         for (int k = 0; k < pairs; ++k)
             at_points.row(k) =
                 response(std::asin(std::sin(edge) * std::cos(pi * (k + 0.5) / (2 * pairs))));
-        const Eigen::VectorXd taps = at_points.lu().solve(Eigen::VectorXd::Constant(pairs, 0.5));
+        const Eigen::VectorXd taps =
+            at_points.partialPivLu().solve(Eigen::VectorXd::Constant(pairs, 0.5));
         if (std::abs(response(edge).dot(taps) - 0.5) < ripple || pairs == lanes)
             return {taps.data(), taps.data() + pairs};
     }
