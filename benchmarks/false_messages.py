@@ -6,9 +6,8 @@ from typing import Any
 
 import numpy as np
 from gnuradio import sparseais
-from peer import heard_by_peer
+from peer import side_by_side
 
-RATE = 96e3
 SHIPS = {"ships": 0, "load": 1, "h_spread": 0.05, "bt_spread": 0.1, "carrier_spread_hz": 500}
 COLLIDE = {"collisions": 1, "fading": 0.3}
 #: The scene, and for how many minutes.
@@ -35,9 +34,7 @@ def main() -> None:
         sent, counts = 0, np.zeros((2 if options.peer else 1, 2), int)
         for minute in range(1 if options.quick else minutes):
             sim = sparseais.simulate(seconds=60, seed=1000 * options.seed + minute, **SHIPS | scene)
-            scores = [sim.score(sparseais.receive(sim.samples, RATE))]
-            if options.peer:
-                scores.append(sim.score(heard_by_peer(options.peer, sim.samples, RATE)))
+            scores = side_by_side(sim, sim.samples, options.peer).values()
             sent += len(sim.sent)
             counts += [(score.found, score.false) for score in scores]
         print(f"{name:24} {sent:8}", *(f"{count:8}" for count in counts.flat), flush=True)

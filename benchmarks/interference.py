@@ -6,10 +6,10 @@ import sys
 from pathlib import Path
 
 from gnuradio import sparseais
-from peer import heard_by_peer
+from peer import side_by_side
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
-from support.interference import CASES, HARBOUR, RATE, Site
+from support.interference import CASES, HARBOUR, Site
 
 
 def main() -> None:
@@ -22,9 +22,7 @@ def main() -> None:
     print(f"{'':44} {'sparseais':>16} {'AIS-catcher':>16}")
     for name, make in CASES.items():
         samples = sim.samples + make(Site(sim, options.seed))
-        scores = [sim.score(sparseais.receive(samples, RATE))]
-        if options.peer:
-            scores.append(sim.score(heard_by_peer(options.peer, samples, RATE)))
+        scores = side_by_side(sim, samples, options.peer).values()
         print(f"{name:44}", *(f"{score.share:7.1%}, {score.false} false" for score in scores))
 
 

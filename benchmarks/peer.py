@@ -6,7 +6,8 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from gnuradio.sparseais import NmeaWriter, read_nmea
+from gnuradio.sparseais import NmeaWriter, read_nmea, receive
+from gnuradio.sparseais.simulation import Score, Simulation
 from numpy.typing import ArrayLike
 
 
@@ -30,3 +31,12 @@ def heard_by_peer(program: str, samples: ArrayLike, rate: float) -> list[str]:
         text = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     writer = NmeaWriter()
     return [line for message in read_nmea(text, faults=[]) for line in writer.sentences(*message)]
+
+
+def side_by_side(sim: Simulation, samples: ArrayLike, program: str | None) -> dict[str, Score]:
+    """By receiver, how much of what `sim` sent it finds in `samples`. Ours comes first."""
+    rate = sim.scene.sample_rate
+    scores = {"sparseais": sim.score(receive(samples, rate))}
+    if program:
+        scores["AIS-catcher"] = sim.score(heard_by_peer(program, samples, rate))
+    return scores

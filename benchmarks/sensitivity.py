@@ -8,9 +8,8 @@ from typing import Any
 import matplotlib.pyplot as plt
 import numpy as np
 from gnuradio import sparseais
-from peer import heard_by_peer
+from peer import side_by_side
 
-RATE = 96e3
 SHIPS = {"ships": 0, "h_spread": 0.05, "bt_spread": 0.1, "carrier_spread_hz": 500}
 LEVELS_DB = np.arange(2, 12.1, 0.5)
 APART_DB = [0, 1.5, 3, 4.5, 6, 8, 10, 15, 20]
@@ -24,11 +23,7 @@ def measure(scenes: list[dict[str, Any]], peer: str | None, seconds: float, seed
     false: dict[str, int] = {}
     for number, scene in enumerate(scenes):
         sim = sparseais.simulate(seconds=seconds, seed=1000 * seed + number, **SHIPS, **scene)
-        heard = {"sparseais": sparseais.receive(sim.samples, RATE)}
-        if peer:
-            heard["AIS-catcher"] = heard_by_peer(peer, sim.samples, RATE)
-        for name, messages in heard.items():
-            score = sim.score(messages)
+        for name, score in side_by_side(sim, sim.samples, peer).items():
             curves.setdefault(name, []).append(100 * score.share)
             false[name] = false.get(name, 0) + score.false
     for name, curve in curves.items():

@@ -45,8 +45,7 @@ std::vector<float> low_pass_taps(int length, double cutoff, double delay, double
 
 std::vector<float> half_band_taps(double protected_band)
 {
-    // Exact at Chebyshev's points, the ripple is nearly even. That saves a third of a window's
-    // taps.
+    // Exact at Chebyshev's points, the ripple is nearly even. It needs fewer taps than a window.
     const double edge = 2 * pi * protected_band, ripple = std::pow(10, -half_band_db / 20);
     for (int pairs = 1;; ++pairs) {
         const auto response = [&](double angle) {

@@ -16,8 +16,7 @@ float envelope_snr(Input data, double carrier)
     double powers[bits], change = 0, level = 0;
     for (int bit = 0; bit < bits; ++bit) {
         const Input at = data + in_samples(bit);
-        const Complex sum = at[0] + turn * (at[1] + turn * (at[2] + turn * at[3]));
-        powers[bit] = sum.real() * sum.real() + sum.imag() * sum.imag();
+        powers[bit] = std::norm(at[0] + turn * (at[1] + turn * (at[2] + turn * at[3])));
     }
     for (int bit = lag; bit < bits; ++bit) {
         change += std::pow(powers[bit] - powers[bit - lag], 2);

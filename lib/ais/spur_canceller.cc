@@ -101,7 +101,6 @@ void SpurCanceller::search(Input latest)
         spurs_.emplace_back(*line);
         spectrum_.clear();
     }
-    crowded_ = spectrum_.edges_crowded();
     until_look_ = burst_rate * (spectrum_.ready() ? 0.2 : 0.04);
 }
 

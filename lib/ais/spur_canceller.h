@@ -12,7 +12,7 @@ public:
     void process(Output samples, int count);
 
     /// Whether something that it cannot take out leaks in at the channel's edges.
-    bool edges_crowded() const { return crowded_; }
+    bool edges_crowded() const { return spectrum_.edges_crowded(); }
 
 private:
     /// A Kalman filter for the carrier's complex amplitude and its rate of change. It learns most
@@ -39,7 +39,6 @@ private:
     SteadySpectrum spectrum_;
     Planar carrier_, spare_;
     int until_look_ = SteadySpectrum::size;
-    bool crowded_ = false;
 };
 
 } // namespace gr::sparseais::ais

@@ -26,27 +26,25 @@ void SteadySpectrum::look(Input samples)
 
     Bins& power = powers_[taken_ % looks];
     for (int k = 0; k < size; ++k)
-        power[k] =
-            spectrum[k].real() * spectrum[k].real() + spectrum[k].imag() * spectrum[k].imag();
+        power[k] = std::norm(spectrum[k]);
     // A ship 60 ppm off tune has little power this far out.
     constexpr int edge = 13e3 / burst_rate * size;
     const float outside = std::reduce(power.begin() + edge, power.end() - edge);
     crowded_[taken_ % looks] = outside > 0.6f * std::reduce(power.begin(), power.end());
-    if (++taken_ < looks)
-        return;
-    least_ = power;
-    for (const Bins& other : powers_)
-        for (int k = 0; k < size; ++k)
-            least_[k] = std::min(least_[k], other[k]);
+    ++taken_;
 }
 
 std::optional<SteadySpectrum::Line> SteadySpectrum::line() const
 {
     if (!ready())
         return std::nullopt;
-    const int peak = std::max_element(least_.begin(), least_.end()) - least_.begin();
-    const auto beside = [&](int bins) { return least_[(peak + bins + size) % size]; };
-    if (!(beside(0) > 16.0f / size * std::reduce(least_.begin(), least_.end())))
+    Bins least = powers_[0];
+    for (const Bins& power : powers_)
+        for (int k = 0; k < size; ++k)
+            least[k] = std::min(least[k], power[k]);
+    const int peak = std::max_element(least.begin(), least.end()) - least.begin();
+    const auto beside = [&](int bins) { return least[(peak + bins + size) % size]; };
+    if (!(beside(0) > 16.0f / size * std::reduce(least.begin(), least.end())))
         return std::nullopt;
     // Runs of zeros give a ship a carrier too, but not in several looks at the same level.
     const auto shows_it = [&](const Bins& power) {

@@ -36,7 +36,6 @@ private:
     using Bins = std::array<float, size>;
     std::array<Bins, looks> powers_;
     std::array<bool, looks> crowded_;
-    Bins least_;
     std::uint64_t taken_ = 0;
 };
 

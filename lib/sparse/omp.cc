@@ -202,12 +202,12 @@ public:
             chosen_[size_] = ops_.deflate(rows_.data(), factors_.data(), step + 1, row_,
                                           direction(step), projections_[step], correlations_);
         } else {
-            combine(step + 1, direction(step));
+            combine_planes(step + 1, direction(step));
             rows_[0] = correlations_;
             factors_[0] = 1;
             rows_[1] = direction(step);
             factors_[1] = -projections_[step];
-            combine(2, correlations_);
+            combine_planes(2, correlations_);
             find_best_atom();
         }
     }
@@ -236,20 +236,19 @@ private:
 
     /// The sum of the first `count` of `rows_`, weighted by `factors_`. They are complex, and `out`
     /// may be one of them only if its factor is real.
-    void combine(size_t count, Real* out)
+    void combine_planes(size_t count, Real* out)
     {
-        if constexpr (parts<Scalar> == 2)
-            for (const bool imaginary : {false, true}) {
-                for (size_t k = 0; k < count; ++k) {
-                    const Scalar factor = factors_[k];
-                    planes_[2 * k] = rows_[k];
-                    planes_[2 * k + 1] = rows_[k] + owner_.plane_;
-                    plane_factors_[2 * k] = imaginary ? factor.imag() : factor.real();
-                    plane_factors_[2 * k + 1] = imaginary ? factor.real() : -factor.imag();
-                }
-                ops_.combine(planes_.data(), plane_factors_.data(), 2 * count, owner_.plane_,
-                             out + imaginary * owner_.plane_);
+        for (const bool imaginary : {false, true}) {
+            for (size_t k = 0; k < count; ++k) {
+                const std::complex<Real> factor = factors_[k];
+                planes_[2 * k] = rows_[k];
+                planes_[2 * k + 1] = rows_[k] + owner_.plane_;
+                plane_factors_[2 * k] = imaginary ? factor.imag() : factor.real();
+                plane_factors_[2 * k + 1] = imaginary ? factor.real() : -factor.imag();
             }
+            ops_.combine(planes_.data(), plane_factors_.data(), 2 * count, owner_.plane_,
+                         out + imaginary * owner_.plane_);
+        }
     }
 
     const Pursuit& owner_;
