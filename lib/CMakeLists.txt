@@ -1,4 +1,5 @@
-file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS ais/*.cc doa/*.cc io/*.cc sparse/*.cc)
+file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS
+    ais/*.cc codec/*.cc doa/*.cc dsp/*.cc io/*.cc simulation/*.cc sparse/*.cc)
 file(GLOB_RECURSE block_sources CONFIGURE_DEPENDS blocks/*.cc)
 
 add_library(gnuradio-sparseais ${library_type} ${kernel_sources} ${block_sources})

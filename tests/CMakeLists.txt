@@ -17,7 +17,8 @@ endforeach()
 
 # Not built by default: `make fuzz_burst_decoder fuzz_stored_codes`.
 set(lib ${PROJECT_SOURCE_DIR}/lib)
-file(GLOB fuzzed_sources ${lib}/ais/*.cc ${lib}/sparse/*.cc ${lib}/blocks/codec/*.cc)
+file(GLOB_RECURSE fuzzed_sources ${lib}/ais/*.cc ${lib}/codec/*.cc ${lib}/dsp/*.cc
+    ${lib}/sparse/*.cc)
 list(FILTER fuzzed_sources EXCLUDE REGEX "_pdu.cc$")
 add_library(sanitized_kernels STATIC EXCLUDE_FROM_ALL ${fuzzed_sources})
 target_include_directories(sanitized_kernels PUBLIC ${lib})

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "ais/receiver.h"
 
-#include "ais/burst_finder.h"
-#include "ais/channeliser.h"
-#include "ais/input_monitor.h"
-#include "ais/mirror_canceller.h"
-#include "ais/spur_canceller.h"
-#include "ais/tuner_error.h"
+#include "ais/cancellation/burst_finder.h"
+#include "ais/frontend/channeliser.h"
+#include "ais/frontend/input_monitor.h"
+#include "ais/frontend/mirror_canceller.h"
+#include "ais/frontend/spur_canceller.h"
+#include "ais/frontend/tuner_error.h"
 
 #include <cstdio>
 #include <deque>
@@ -21,7 +21,7 @@ constexpr double mid_band_hz = (channel_hz('A') + channel_hz('B')) / 2;
 /// All that starts afresh with each unbroken stream.
 struct Stream {
     Stream(double rate, double centre_hz, int antennas, double start_s)
-        : channels(channels_in_band(rate, centre_hz)), start_s(start_s)
+        : channels(channels_in_band(rate, centre_hz).substr(0, 2)), start_s(start_s)
     {
         if (!channels.empty())
             channelisers.assign(antennas, Channeliser(rate, centre_hz, channels));
@@ -66,16 +66,6 @@ void check_receiver_limits(double rate, double centre_hz, int antennas)
                       (centre_hz - rate / 2) / 1e6, (centre_hz + rate / 2) / 1e6);
     if (*text)
         throw std::invalid_argument(text);
-}
-
-std::string channels_in_band(double sample_rate, double centre_hz)
-{
-    constexpr double half_width_hz = 4.8e3;
-    std::string channels;
-    for (const char channel : {'A', 'B'})
-        if (std::abs(channel_hz(channel) - centre_hz) + half_width_hz <= sample_rate / 2)
-            channels += channel;
-    return channels;
 }
 
 struct Receiver::State {
@@ -170,6 +160,7 @@ struct Receiver::State {
             if (std::abs(channel_hz(burst->channel) + burst->freq_offset_hz - centre_hz) <
                 rate / 2) {
                 burst->toa_s += stream->start_s;
+                burst->sample = std::max(0LL, std::llround(burst->toa_s * rate));
                 if (burst->crc_ok()) {
                     tuner.add(mmsi(burst->payload), burst->freq_offset_hz);
                     stream->heard_s = burst->toa_s - stream->start_s;
@@ -273,26 +264,19 @@ void Receiver::retune(double centre_hz, std::vector<Burst>& found)
     s.start(now_s);
 }
 
-std::uint64_t Receiver::invalid_samples() const
+InputTotals Receiver::input_totals() const
 {
-    std::uint64_t count = 0;
+    InputTotals totals;
     for (const InputMonitor& monitor : state_->monitors)
-        count += monitor.invalid();
-    return count;
+        totals += monitor.totals();
+    return totals;
 }
 
-bool Receiver::alive() const
+std::optional<double> Receiver::noise_dbfs() const
 {
-    return std::any_of(state_->monitors.begin(), state_->monitors.end(),
-                       [](const InputMonitor& monitor) { return monitor.alive(); });
-}
-
-double Receiver::clipped_share() const
-{
-    double most = 0;
-    for (const InputMonitor& monitor : state_->monitors)
-        most = std::max(most, monitor.alive() ? monitor.clipped_share() : 0);
-    return most;
+    auto& finders = state_->stream->finders;
+    const float density = finders.empty() ? 0 : finders[0].stream().noise_density();
+    return density > 0 ? std::optional(10 * std::log10(density / samples_per_bit)) : std::nullopt;
 }
 
 std::optional<double> Receiver::ppm() const

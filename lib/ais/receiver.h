@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ais/burst.h"
+#include "ais/frontend/input_totals.h"
 
 #include <memory>
 #include <optional>
@@ -11,9 +12,6 @@ namespace gr::sparseais::ais {
 
 constexpr double min_sample_rate = 24e3, max_sample_rate = 64e6;
 constexpr int max_antennas = 16;
-
-/// The channels that a band holds: "A", "B", "AB" or none.
-std::string channels_in_band(double sample_rate, double centre_hz);
 
 /// Throws std::invalid_argument if a limit is passed or the band holds no channel.
 void check_receiver_limits(double sample_rate, double centre_hz, int antennas);
@@ -33,9 +31,10 @@ public:
     /// Flushes, and takes later samples to have this centre, which may leave it no channel.
     void retune(double centre_hz, std::vector<Burst>& found);
 
-    std::uint64_t invalid_samples() const;
-    bool alive() const;
-    double clipped_share() const;
+    /// Of all antennas together.
+    InputTotals input_totals() const;
+    /// The noise within one bit rate of a channel, once it is known.
+    std::optional<double> noise_dbfs() const;
     /// How far the ships' carriers lie above nominal, once one has been heard.
     std::optional<double> ppm() const;
 

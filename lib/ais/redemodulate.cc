@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-#include "ais/burst_finder.h"
+#include "ais/cancellation/burst_finder.h"
 #include "ais/receiver.h"
-#include "ais/vector_ops.h"
+#include "dsp/vector_ops.h"
 
 #include <stdexcept>
 
@@ -33,8 +33,13 @@ std::vector<Burst> redemodulate(const Burst& burst)
     const bool found_itself = !found.empty() && distance(found.front()) < 4;
     for (Burst& other : found) {
         const double later_s = other.toa_s - lead_bits / bit_rate;
-        other.toa_s = burst.toa_s + later_s;
-        other.unix_time = burst.unix_time ? burst.unix_time + later_s : 0;
+        other.station = burst.station;
+        other.toa_s = burst.toa_s;
+        other.sample = burst.sample;
+        other.unix_ns = burst.unix_ns;
+        other.clock_sigma_s = burst.clock_sigma_s;
+        other.slot = burst.slot;
+        other.delay(later_s);
         other.freq_offset_hz += burst.freq_offset_hz;
     }
     if (!found_itself) {

@@ -31,6 +31,12 @@ public:
         return status_;
     }
 
+    void set_station(const std::string& name) override
+    {
+        const std::lock_guard lock(mutex_);
+        station_ = name;
+    }
+
     void forecast(int, gr_vector_int& required) override { forecast_holding_back(*this, required); }
 
     int general_work(int, gr_vector_int& available, gr_vector_const_void_star& in,
@@ -43,7 +49,7 @@ public:
             if (last)
                 kernels_[side].flush(found);
         }
-        count_in(count, found.size());
+        count_in(count, found);
         std::stable_sort(found.begin(), found.end(),
                          [](const auto& a, const auto& b) { return a.toa_s < b.toa_s; });
         for (const auto& burst : found)
@@ -53,11 +59,13 @@ public:
     }
 
 private:
-    void count_in(int samples, int messages)
+    void count_in(int samples, std::vector<ais::Burst>& found)
     {
         const std::lock_guard lock(mutex_);
         status_.samples += samples;
-        status_.messages += messages;
+        status_.messages += found.size();
+        for (ais::Burst& burst : found)
+            burst.station = station_;
         status_.invalid_samples = 0;
         for (const auto& kernel : kernels_) {
             status_.invalid_samples += kernel.invalid_samples();
@@ -70,6 +78,7 @@ private:
     std::vector<ais::audio::Receiver> kernels_;
     mutable std::mutex mutex_;
     receiver_status status_;
+    std::string station_;
 };
 
 } // namespace

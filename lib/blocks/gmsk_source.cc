@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include <gnuradio/sparseais/gmsk_source.h>
 
-#include "ais/simulation/simulator.h"
-#include "ais/simulation/transmitter.h"
+#include "simulation/simulator.h"
+#include "simulation/transmitter.h"
 #include "blocks/burst_pdu.h"
 
 namespace gr::sparseais {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include <gnuradio/sparseais/line_sink.h>
 
-#include "ais/nmea.h"
+#include "ais/protocol/nmea.h"
 #include "blocks/dict_values.h"
 #include "io/outlet.h"
 

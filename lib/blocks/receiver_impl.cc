@@ -53,6 +53,12 @@ public:
         return status_;
     }
 
+    void set_station(const std::string& name) override
+    {
+        const std::lock_guard lock(mutex_);
+        station_ = name;
+    }
+
     void forecast(int, gr_vector_int& required) override { forecast_holding_back(*this, required); }
 
     int general_work(int, gr_vector_int& available, gr_vector_const_void_star& in,
@@ -104,19 +110,10 @@ private:
 
     void obey(const tag_t& tag)
     {
-        const auto is_number = [](const pmt::pmt_t& value) {
-            return pmt::is_real(value) || pmt::is_integer(value) || pmt::is_uint64(value);
-        };
-        const auto number = [](const pmt::pmt_t& value) {
-            return pmt::is_uint64(value) ? pmt::to_uint64(value) : pmt::to_double(value);
-        };
-        if (tag.key == time_key_ && pmt::is_tuple(tag.value) && pmt::length(tag.value) == 2) {
-            const auto whole = pmt::tuple_ref(tag.value, 0), part = pmt::tuple_ref(tag.value, 1);
-            if (is_number(whole) && is_number(part))
-                clock_.set(samples_ / rate_, number(whole) + number(part));
-        } else if (tag.key == frequency_key_ && is_number(tag.value)) {
+        clock_.obey(tag, samples_ / rate_);
+        if (tag.key == frequency_key_ && number_in(tag.value)) {
             // Radios report the frequency that they reached, which may be a few hertz off.
-            const double centre_hz = number(tag.value);
+            const double centre_hz = *number_in(tag.value);
             if (!(std::abs(centre_hz - centre_hz_) > 20))
                 return;
             kernel_.retune(centre_hz, found_);
@@ -129,12 +126,20 @@ private:
     {
         {
             const std::lock_guard lock(mutex_);
-            for (const ais::Burst& burst : found_)
+            for (ais::Burst& burst : found_) {
                 ++(burst.crc_ok() ? status_.messages : status_.failed_bursts);
+                burst.station = station_;
+            }
             status_.samples = samples_;
-            status_.invalid_samples = kernel_.invalid_samples();
-            status_.alive = kernel_.alive();
-            status_.clipped_share = kernel_.clipped_share();
+            const ais::InputTotals input = kernel_.input_totals();
+            status_.invalid_samples = input.invalid;
+            status_.watched_samples = input.watched;
+            status_.clipped_samples = input.clipped;
+            status_.dead_samples = input.dead;
+            status_.watched_energy = input.energy;
+            status_.alive = input.dead < input.watched;
+            status_.clipped_share = status_.alive ? 1.0 * input.clipped / input.watched : 0;
+            status_.noise_dbfs = kernel_.noise_dbfs();
             if (!found_.empty())
                 status_.ppm = kernel_.ppm();
         }
@@ -149,8 +154,7 @@ private:
             message_port_pub(port_, pdu);
     }
 
-    const pmt::pmt_t port_ = pmt::intern("bursts"), time_key_ = pmt::intern("rx_time"),
-                     frequency_key_ = pmt::intern("rx_freq");
+    const pmt::pmt_t port_ = pmt::intern("bursts"), frequency_key_ = pmt::intern("rx_freq");
     ais::Receiver kernel_;
     const double rate_;
     double centre_hz_;
@@ -163,6 +167,7 @@ private:
     std::vector<ais::Burst> found_;
     mutable std::mutex mutex_;
     receiver_status status_;
+    std::string station_;
 };
 
 } // namespace

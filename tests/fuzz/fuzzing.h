@@ -3,8 +3,8 @@
 #pragma once
 
 #include "ais/burst.h"
-#include "ais/frame.h"
-#include "ais/gmsk.h"
+#include "ais/protocol/frame.h"
+#include "ais/protocol/gmsk.h"
 
 #include <cstdio>
 #include <random>

@@ -2,7 +2,7 @@
 // Damages the codes and dictionaries that an archive holds, and reads them as a replay would.
 // Usage: fuzz_stored_codes FIRST_SEED COUNT
 #include "ais/receiver.h"
-#include "blocks/codec/code.h"
+#include "codec/code.h"
 #include "fuzzing.h"
 
 using namespace fuzzing;

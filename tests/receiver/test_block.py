@@ -147,7 +147,7 @@ def test_pdus_open_in_python():
     "pdu",
     [
         pmt.from_long(3),
-        pmt.cons(pmt.to_pmt({"channel": "C"}), pmt.make_c32vector(4, 0)),
+        pmt.cons(pmt.to_pmt({"channel": "E"}), pmt.make_c32vector(4, 0)),
         pmt.cons(pmt.to_pmt({"toa_s": "soon"}), pmt.make_c32vector(4, 0)),
         pmt.cons(pmt.to_pmt({"antennas": 3}), pmt.make_c32vector(4, 0)),
         pmt.cons(pmt.make_dict(), pmt.make_u8vector(4, 0)),

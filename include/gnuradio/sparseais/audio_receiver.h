@@ -19,6 +19,9 @@ public:
 
     virtual std::string channels() const = 0;
 
+    /// Names the station in each burst from now on.
+    virtual void set_station(const std::string& name) = 0;
+
     /// Safe to call while the flowgraph runs. It has no ppm, clipping or failed bursts.
     virtual receiver_status status() const = 0;
 };

@@ -20,6 +20,13 @@ struct receiver_status {
     double clipped_share = 0;
     /// False while the input is constant.
     bool alive = false;
+    /// Running totals, from whose differences any window follows. A part of each antenna's samples
+    /// is watched; of those, some sit at the converter's limit, and some never change.
+    std::uint64_t watched_samples = 0, clipped_samples = 0, dead_samples = 0;
+    /// The sum of the watched samples' squared sizes.
+    double watched_energy = 0;
+    /// The noise now, within one bit rate of a channel, so that Eb/N0 is `level_dbfs` less this.
+    std::optional<double> noise_dbfs;
     std::uint64_t messages = 0;
     std::uint64_t failed_bursts = 0;
     /// How far the ships' carriers lie above nominal. A tuner whose crystal runs fast reads low.
@@ -40,8 +47,11 @@ public:
     static sptr make(double sample_rate, double center_freq = 162e6, int antennas = 1,
                      const std::string& format = "cf32");
 
-    /// The channels inside the band: "A", "B" or "AB".
+    /// The channels inside the band, such as "AB". C and D are channels 75 and 76.
     virtual std::string channels() const = 0;
+
+    /// Names the station in each burst from now on.
+    virtual void set_station(const std::string& name) = 0;
 
     /// Safe to call while the flowgraph runs.
     virtual receiver_status status() const = 0;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "ais/audio/channel.h"
 
-#include "ais/frame.h"
+#include "ais/protocol/frame.h"
 
 #include <Eigen/Cholesky>
 

@@ -2,7 +2,7 @@
 // The path from line symbols to audio, through a radio and a sound card of which nothing is known.
 #pragma once
 
-#include "ais/air.h"
+#include "ais/protocol/air.h"
 
 #include <array>
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "ais/audio/decoder.h"
 
-#include "ais/frame.h"
+#include "ais/protocol/frame.h"
 
 #include <numeric>
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "ais/audio/receiver.h"
 
-#include "ais/filter_design.h"
-#include "ais/frame.h"
+#include "dsp/filter_design.h"
+#include "ais/protocol/frame.h"
 
 #include <cmath>
 #include <numeric>

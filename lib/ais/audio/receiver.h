@@ -3,7 +3,7 @@
 
 #include "ais/audio/decoder.h"
 #include "ais/burst.h"
-#include "ais/vector_ops.h"
+#include "dsp/vector_ops.h"
 
 #include <deque>
 #include <optional>

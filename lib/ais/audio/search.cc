@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "ais/audio/search.h"
 
-#include "ais/frame.h"
-#include "ais/plausibility.h"
+#include "ais/protocol/frame.h"
+#include "ais/protocol/plausibility.h"
 
 #include <algorithm>
 #include <cmath>

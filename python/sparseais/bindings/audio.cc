@@ -12,5 +12,6 @@ static Binder audio_names([](py::module_& module) {
         "Decodes FM discriminator audio: a float stream per channel in, burst PDUs out.")
         .def(py::init(&audio_receiver::make), "sample_rate"_a, "channels"_a = "A")
         .def("channels", &audio_receiver::channels)
+        .def("set_station", &audio_receiver::set_station, "name"_a)
         .def("status", &audio_receiver::status);
 });

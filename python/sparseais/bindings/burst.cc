@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-#include "ais/frame.h"
-#include "ais/gmsk.h"
+#include "ais/protocol/frame.h"
+#include "ais/protocol/gmsk.h"
 #include "binder.h"
 #include "blocks/burst_pdu.h"
 
@@ -37,6 +37,13 @@ Payload to_payload(const py::bytes& bytes)
     return {text.begin(), text.end()};
 }
 
+char checked_channel(char letter)
+{
+    if (!is_channel(letter))
+        throw py::value_error("a burst's channel is A, B, C or D");
+    return letter;
+}
+
 Symbols to_symbols(const Array<double>& levels)
 {
     Symbols symbols;
@@ -48,6 +55,22 @@ Symbols to_symbols(const Array<double>& levels)
     return symbols;
 }
 
+/// Python has None where C++ has a negative number.
+template <class Number>
+auto if_known(Number Burst::*member)
+{
+    return [member](const Burst& burst) {
+        return burst.*member < 0 ? std::nullopt : std::optional(burst.*member);
+    };
+}
+
+template <class Number>
+auto or_unknown(Number Burst::*member)
+{
+    return
+        [member](Burst& burst, std::optional<Number> value) { burst.*member = value.value_or(-1); };
+}
+
 void bind_burst(py::module_& module)
 {
     py::class_<Burst>(module, "Burst", "One transmission as it was heard. Its arrays are copies.")
@@ -55,13 +78,17 @@ void bind_burst(py::module_& module)
         .def(py::init<const Burst&>())
         .def_property(
             "channel", [](const Burst& burst) { return burst.channel; },
-            [](Burst& burst, char channel) {
-                if (channel != 'A' && channel != 'B')
-                    throw py::value_error("a burst's channel is A or B");
-                burst.channel = channel;
-            })
+            [](Burst& burst, char channel) { burst.channel = checked_channel(channel); })
         .def_readwrite("toa_s", &Burst::toa_s)
-        .def_readwrite("unix_time", &Burst::unix_time)
+        .def_readwrite("toa_sigma_s", &Burst::toa_sigma_s)
+        .def_property("unix_time", &Burst::unix_time, &Burst::set_unix_time)
+        .def_readwrite("unix_ns", &Burst::unix_ns)
+        .def_readwrite("clock_sigma_s", &Burst::clock_sigma_s)
+        .def_readwrite("station", &Burst::station)
+        .def_readwrite("level_dbfs", &Burst::level_dbfs)
+        .def_readwrite("aided", &Burst::aided)
+        .def_property("sample", if_known(&Burst::sample), or_unknown(&Burst::sample))
+        .def_property("slot", if_known(&Burst::slot), or_unknown(&Burst::slot))
         .def_readwrite("freq_offset_hz", &Burst::freq_offset_hz)
         .def_readwrite("snr_db", &Burst::snr_db)
         .def_readwrite("noise_power", &Burst::noise_power)
@@ -111,6 +138,13 @@ void bind_burst(py::module_& module)
                                                          : std::nullopt;
                                })
         .def_property_readonly_static("sample_rate", [](py::object) { return burst_rate; })
+        .def("delay", &Burst::delay, "seconds"_a, "Moves `toa_s` and the Unix time.")
+        .def_static(
+            "from_message",
+            [](const py::bytes& payload, char channel) {
+                return bare_message(to_payload(payload), checked_channel(channel));
+            },
+            "payload"_a, "channel"_a = 'A', "A burst without samples or measurements.")
         .def("to_pdu", &to_pdu)
         .def_static("from_pdu", &from_pdu, "pdu"_a.none(false), "with_samples"_a = true)
         .def("__repr__", [](const Burst& burst) {
@@ -125,6 +159,10 @@ void bind_burst(py::module_& module)
 
 static Binder burst([](py::module_& module) {
     bind_burst(module);
+    py::dict channels;
+    for (const Channel& channel : channel_table)
+        channels[py::cast(channel.letter)] = channel.hz;
+    module.attr("CHANNEL_HZ") = channels;
     module.def(
         "frame_symbols",
         [](const py::bytes& payload, int first_symbol, int first_training_bit) {

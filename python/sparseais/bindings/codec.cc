@@ -2,8 +2,8 @@
 #include "binder.h"
 
 #include "blocks/burst_pdu.h"
-#include "blocks/codec/code_pdu.h"
-#include "blocks/codec/levels.h"
+#include "codec/code_pdu.h"
+#include "codec/levels.h"
 
 #include <pybind11/numpy.h>
 #include <pybind11/stl.h>

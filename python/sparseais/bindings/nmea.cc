@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-#include "ais/nmea.h"
+#include "ais/protocol/nmea.h"
 #include "binder.h"
 
 #include <pybind11/stl.h>

@@ -39,6 +39,11 @@ static Binder receiver_names([](py::module_& module) {
         .def_readonly("invalid_samples", &receiver_status::invalid_samples)
         .def_readonly("clipped_share", &receiver_status::clipped_share)
         .def_readonly("alive", &receiver_status::alive)
+        .def_readonly("watched_samples", &receiver_status::watched_samples)
+        .def_readonly("clipped_samples", &receiver_status::clipped_samples)
+        .def_readonly("dead_samples", &receiver_status::dead_samples)
+        .def_readonly("watched_energy", &receiver_status::watched_energy)
+        .def_readonly("noise_dbfs", &receiver_status::noise_dbfs)
         .def_readonly("messages", &receiver_status::messages)
         .def_readonly("failed_bursts", &receiver_status::failed_bursts)
         .def_readonly("ppm", &receiver_status::ppm);
@@ -48,6 +53,7 @@ static Binder receiver_names([](py::module_& module) {
         .def(py::init(&receiver::make), "sample_rate"_a, "center_freq"_a = 162e6, "antennas"_a = 1,
              "format"_a = "cf32")
         .def("channels", &receiver::channels)
+        .def("set_station", &receiver::set_station, "name"_a)
         .def("status", &receiver::status);
 
     module.def("receive", &receive, "samples"_a, "sample_rate"_a, "center_freq"_a = 162e6,

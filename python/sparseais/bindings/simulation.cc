@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-#include "ais/frame.h"
-#include "ais/nmea.h"
-#include "ais/simulation/simulator.h"
-#include "ais/simulation/transmitter.h"
+#include "ais/protocol/frame.h"
+#include "ais/protocol/nmea.h"
+#include "simulation/simulator.h"
+#include "simulation/transmitter.h"
 #include "binder.h"
 
 #include <gnuradio/sparseais/gmsk_source.h>

@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "ais/protocol/air.h"
+#include "dsp/planar.h"
+
+#include <optional>
+
+namespace gr::sparseais::ais {
+
+/// Where a preamble lies, and which of its four forms it has.
+struct Sync {
+    /// The start of the first training bit, in samples.
+    double at = 0;
+    /// In turns per sample.
+    double carrier = 0;
+    int first_symbol = 1;
+    int first_training_bit = 0;
+    float amplitude = 0;
+    /// The share of the power around the carrier that the preamble explains.
+    float quality = 0;
+
+    /// What the data showed, if it was those that were locked on to.
+    struct Blind {
+        float h, bt;
+        /// A sample near the flag's end, and the burst's value there.
+        int anchor_at;
+        Complex anchor;
+    };
+    std::optional<Blind> blind;
+
+    /// Eb/N0 as a ratio, with interference counted as noise.
+    float snr() const { return 2 * quality / std::max(1 - quality, 0.02f); }
+};
+
+constexpr int preamble_samples = 128;
+/// The noiseless preamble of this form, with no delay and no carrier.
+Input clean_preamble(const Sync& form);
+
+/// Finds the best preamble by coherent correlation, within 8 bits and 600 Hz of a guess.
+class Synchroniser {
+public:
+    /// It reads from this many samples before the guess, to this many after.
+    static constexpr int before = 64, after = 192;
+
+    Synchroniser();
+
+    /// `guess` points at the guessed start, from which the result counts.
+    Sync find(Input guess, double carrier);
+
+    static constexpr int starts = 2 * lanes, carriers = 9, forms = 4, taps = 64, segments = 8;
+    struct Work {
+        /// By first training bit.
+        Complex clean[2][taps];
+        Complex turn[carriers][segments];
+        alignas(64) float power[forms][carriers][starts];
+        float best[forms][carriers];
+    };
+
+private:
+    Work work_;
+    std::vector<float> half_band_;
+    Planar centred_, halved_, scratch_;
+};
+
+} // namespace gr::sparseais::ais

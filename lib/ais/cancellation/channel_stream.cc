@@ -1,0 +1,192 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "ais/cancellation/channel_stream.h"
+
+#include "dsp/filter_design.h"
+#include "dsp/vector_ops.h"
+
+#include <numeric>
+
+namespace gr::sparseais::ais {
+namespace {
+
+// For a burst's lead, for searching again, and for the other channel to look back at.
+constexpr int history = 6 * slot_bits * samples_per_bit;
+constexpr int delay_length = 8;
+
+const std::vector<float>& delay_taps(double delay)
+{
+    constexpr int phases = 64;
+    static const auto bank = [] {
+        std::vector<std::vector<float>> rows;
+        for (int phase = 0; phase <= phases; ++phase)
+            rows.push_back(low_pass_taps(delay_length, 0.5, 1.0 * phase / phases, 60));
+        return rows;
+    }();
+    return bank[std::lround(delay * phases)];
+}
+
+float power_of(Input samples, int count)
+{
+    return correlate(samples, samples, count).real() / count;
+}
+
+} // namespace
+
+ChannelStream::ChannelStream(int antennas, float noise_share)
+    : noise_share_(noise_share), samples_(antennas, Planar(history)), base_(-history),
+      floors_(antennas), inputs_(antennas)
+{
+}
+
+const std::vector<Input>& ChannelStream::at(std::int64_t position)
+{
+    for (int antenna = 0; antenna < antennas(); ++antenna)
+        inputs_[antenna] = at(antenna, position);
+    return inputs_;
+}
+
+void ChannelStream::add(const Reading& reading, float sign)
+{
+    for (int antenna = 0; antenna < antennas(); ++antenna)
+        reading.add_to(samples_[antenna].data() + (reading.first - base_),
+                       sign * reading.gains[antenna]);
+}
+
+void ChannelStream::set_noise_share(float share)
+{
+    for (NoiseFloor& floor : floors_)
+        floor.scale(share / noise_share_);
+    for (float& power : noise_powers_)
+        power *= share / noise_share_;
+    noise_share_ = share;
+    measured_to_ = end();
+}
+
+void ChannelStream::assume_noise(float density)
+{
+    noise_powers_.assign(antennas(), density * noise_share_);
+    measured_to_ = INT64_MAX / 2;
+}
+
+void ChannelStream::settle(std::int64_t position)
+{
+    constexpr int block = NoiseFloor::block;
+    for (; measured_to_ + block < position;
+         measured_to_ += measured_to_ < 32 * block ? block : 4 * block) {
+        float highest = 0;
+        noise_powers_.resize(antennas());
+        for (int antenna = 0; antenna < antennas(); ++antenna) {
+            floors_[antenna].add(power_of(at(antenna, measured_to_), block));
+            noise_powers_[antenna] = floors_[antenna].power();
+            highest = std::max(highest, noise_powers_[antenna]);
+        }
+        // A dead antenna has no noise, and must not count for all the more.
+        std::replace(noise_powers_.begin(), noise_powers_.end(), 0.0f, highest);
+        if (highest == 0)
+            noise_powers_.clear();
+    }
+    if (position - base_ < 3 * history)
+        return;
+    for (Planar& samples : samples_)
+        samples.drop_front(position - history - base_);
+    base_ = position - history;
+}
+
+float ChannelStream::noise_density() const
+{
+    return std::accumulate(noise_powers_.begin(), noise_powers_.end(), 0.0f) /
+           (noise_share_ * antennas());
+}
+
+float ChannelStream::snr(const Reading& reading) const
+{
+    return reading.power() * samples_per_bit / (noise_density() + 1e-35f);
+}
+
+/// Per antenna.
+float ChannelStream::mean_power(std::int64_t first, int count) const
+{
+    float power = 0;
+    for (int antenna = 0; antenna < antennas(); ++antenna)
+        power += power_of(at(antenna, first), count);
+    return power / antennas();
+}
+
+float ChannelStream::excess_snr(std::int64_t first, int count) const
+{
+    const float excess = mean_power(first, count) - noise_share_ * noise_density();
+    return excess * antennas() * samples_per_bit / (noise_density() + 1e-35f);
+}
+
+Burst ChannelStream::cut_out(const Reading& reading, bool subtracted)
+{
+    Burst burst;
+    burst.toa_s = reading.at / burst_rate;
+    burst.freq_offset_hz = reading.carrier * burst_rate;
+    burst.h = reading.h;
+    burst.bt = reading.bt;
+    burst.antennas = antennas();
+    // Around a strong burst, what is left is more its own imperfection than noise.
+    const float power = reading.power(), floor = noise_density();
+    // A sum over one bit reaches beyond the channel filter, and so finds too little noise.
+    const float found_share = 1 - 0.075f * (1 - noise_share_) / noise_share_;
+    const float residual = reading.noise * power * samples_per_bit / found_share;
+    const float least = power * 1e-12f + 1e-37f;
+    burst.noise_power = std::max(least, floor > 0 && residual > 1.5f * floor ? floor : residual);
+    burst.snr_db = 10 * std::log10(power / antennas() * samples_per_bit / burst.noise_power);
+    burst.level_dbfs = 10 * std::log10(power / antennas());
+    // The Cramer-Rao bound, where the phase turns by pi h in a bit and the filter rounds off a
+    // third of its mean square rate. Interference counts as noise.
+    const float sharpness = 2 * reading.symbols.size() * square(pi * reading.h) * 0.67f;
+    burst.toa_sigma_s = std::sqrt(reading.noise / sharpness) / bit_rate;
+
+    const int count = (lead_bits + reading.symbols.size() + tail_bits) * samples_per_bit;
+    const int span = count + delay_length;
+    const std::int64_t whole = std::floor(reading.at);
+    const std::int64_t first = whole - lead_bits * samples_per_bit - (delay_length / 2 - 1);
+    for (int antenna = 0; antenna < antennas(); ++antenna) {
+        const Output cut = cut_.resize(span);
+        copy(at(antenna, first), span, cut);
+        if (subtracted)
+            reading.add_to(cut + (reading.first - first), reading.gains[antenna]);
+        rotate(cut, span, reading.carrier * (reading.at - first), -reading.carrier, cut);
+        filter(cut, count, delay_taps(reading.at - whole), aligned_.resize(count));
+        append_interleaved(aligned_.data(), count, burst.samples);
+    }
+    if (!reading.decoded())
+        return burst;
+
+    burst.payload = reading.payload;
+    burst.symbols = reading.symbols;
+    const int length = reading.waveform.size();
+    for (const Complex gain : reading.gains)
+        burst.response.push_back(gain * reading.amplitude);
+    // Whatever stands above the noise is taken for a burst, which is as narrow as this one.
+    const float excess =
+        std::max(0.0f, mean_power(reading.first, length) - 1.1f * noise_share_ * burst.noise_power);
+    burst.response_variance = (burst.noise_power + samples_per_bit * excess) / length;
+    return burst;
+}
+
+bool ChannelStream::holds_original_of(const Reading& image, double carrier_sum) const
+{
+    // The preamble is left out, since any burst in the same slot has much the same.
+    constexpr int skip = 40 * samples_per_bit;
+    const int count = image.waveform.size() - skip;
+    if (std::abs(carrier_sum) > 0.5 || image.first < begin() || image.end() > end())
+        return false;
+    const float power = antennas() * mean_power(image.first + skip, count);
+    if (power < 30 * image.power())
+        return false;
+    Planar mirrored(count);
+    const Output samples = mirrored.data();
+    conjugate(image.waveform.data() + skip, count, samples);
+    rotate(samples, count, 0, carrier_sum, samples, 1 / image.amplitude);
+    double explained = 0;
+    for (int antenna = 0; antenna < antennas(); ++antenna)
+        explained +=
+            std::norm(correlate(at(antenna, image.first + skip), samples, count) / (1.f * count));
+    return explained > 0.2 * power;
+}
+
+} // namespace gr::sparseais::ais

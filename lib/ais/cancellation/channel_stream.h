@@ -1,0 +1,64 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "ais/frontend/noise_floor.h"
+#include "ais/detection/reading.h"
+
+namespace gr::sparseais::ais {
+
+/// The recent samples of one channel on every antenna, less the bursts that have been taken out.
+/// Positions count from the first sample, before which lies silence.
+class ChannelStream {
+public:
+    /// `noise_share` is the part of `burst_rate` that the input's noise fills.
+    ChannelStream(int antennas, float noise_share);
+
+    /// Append the same number of samples for each antenna.
+    Planar& samples(int antenna) { return samples_[antenna]; }
+    int antennas() const { return samples_.size(); }
+    std::int64_t begin() const { return base_; }
+    std::int64_t end() const { return base_ + samples_[0].size(); }
+    /// Valid until the next call.
+    const std::vector<Input>& at(std::int64_t position);
+
+    float noise_share() const { return noise_share_; }
+    /// For the samples that are appended from now on.
+    void set_noise_share(float share);
+    /// For a stream too short to show its own noise. As Burst::noise_power.
+    void assume_noise(float density);
+    void add(const Reading& reading, float sign);
+    /// Measures the noise in what lies before `position`, and keeps only a little of that.
+    void settle(std::int64_t position);
+
+    /// Per antenna, or empty while they are unknown.
+    const std::vector<float>& noise_powers() const { return noise_powers_; }
+    /// As Burst::noise_power, or 0 while unknown.
+    float noise_density() const;
+    /// The burst's Eb/N0 over the noise alone, as a ratio, on all antennas together.
+    float snr(const Reading& reading) const;
+    /// The same for whatever stands above the noise in these samples.
+    float excess_snr(std::int64_t first, int count) const;
+
+    /// `subtracted` says whether the reading has been taken out.
+    Burst cut_out(const Reading& reading, bool subtracted);
+    /// Whether a far stronger copy of another stream's burst lies here, mirrored so that the two
+    /// carriers add up to `carrier_sum`.
+    bool holds_original_of(const Reading& image, double carrier_sum) const;
+
+private:
+    Input at(int antenna, std::int64_t position) const
+    {
+        return samples_[antenna].data() + (position - base_);
+    }
+    float mean_power(std::int64_t first, int count) const;
+
+    float noise_share_;
+    std::vector<Planar> samples_;
+    std::int64_t base_, measured_to_ = 0;
+    std::vector<NoiseFloor> floors_;
+    std::vector<float> noise_powers_;
+    std::vector<Input> inputs_;
+    Planar cut_, aligned_;
+};
+
+} // namespace gr::sparseais::ais

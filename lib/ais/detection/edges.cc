@@ -1,0 +1,150 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "ais/detection/edges.h"
+
+#include "ais/protocol/gmsk.h"
+#include "dsp/vector_ops.h"
+
+#include <functional>
+
+namespace gr::sparseais::ais {
+namespace {
+
+constexpr int known_bits = 8, all_bits = known_bits + edge_bits;
+constexpr int edge_start = known_bits * samples_per_bit, edge_samples = edge_bits * samples_per_bit;
+
+/// Full level for a while, then a fall, straight or S-shaped.
+struct Fall {
+    float start = 0, bits = 0;
+    bool rounded = false;
+
+    float level(float bit) const
+    {
+        const float x = bits ? std::clamp(1 - (bit - start) / bits, 0.0f, 1.0f) : 0;
+        return rounded ? x * x * (3 - 2 * x) : x;
+    }
+};
+
+struct Envelope {
+    Fall fall;
+    /// Of the phase, in radians per bit.
+    float drift = 0;
+    /// The energy that it accounts for.
+    float explained = 0;
+};
+
+struct Falls {
+    std::vector<Fall> all;
+    /// [bit][fall]
+    std::vector<float> levels[edge_bits], energies;
+
+    Falls()
+    {
+        for (const float bits : {1, 2, 3, 4, 6, 8})
+            for (float start = 0; start + bits <= edge_bits; start += 0.5f)
+                for (const bool rounded : {false, true}) {
+                    all.push_back({start, bits, rounded});
+                    energies.push_back(0);
+                    for (int bit = 0; bit < edge_bits; ++bit) {
+                        levels[bit].push_back(all.back().level(bit + 0.375f));
+                        energies.back() += levels[bit].back() * levels[bit].back();
+                    }
+                }
+    }
+};
+
+Envelope best_envelope(const Complex* bit_gains)
+{
+    static const Falls falls;
+    Envelope best;
+    std::vector<float> misses;
+    for (const float drift : {0.0f, -0.07f, 0.07f, -0.15f, 0.15f}) {
+        misses = falls.energies;
+        const Complex step = std::polar(1.0f, -drift);
+        Complex turn = step * step;
+        for (int bit = 0; bit < edge_bits; ++bit, turn *= step) {
+            const float along = (bit_gains[bit] * turn).real();
+            for (std::size_t k = 0; k < misses.size(); ++k)
+                misses[k] -= 2 * along * falls.levels[bit][k];
+        }
+        const auto least = std::min_element(misses.begin(), misses.end());
+        if (-*least > best.explained)
+            best = {falls.all[least - misses.begin()], drift, -*least};
+    }
+    return best;
+}
+
+/// `heard` and `fitted` start `known_bits` before the edge, in the direction that leads out of it.
+void fit_edge(Input heard, Input fitted, const Symbols& known, Shape shape, const Reading& reading,
+              Trellis& trellis, Output edge)
+{
+    shape.carrier = reading.carrier * samples_per_bit;
+    const auto clean_wave = [&](const Symbols& symbols) {
+        Planar wave(round_up(all_bits * samples_per_bit));
+        split(&modulate(symbols, shape.h, shape.bt, shape.delay)[lead_bits * samples_per_bit],
+              std::min<int>(wave.size(), symbols.size() * samples_per_bit + lanes) / lanes * lanes,
+              wave.data());
+        rotate(wave.data(), wave.size(), 0, reading.carrier, wave.data());
+        return wave;
+    };
+    constexpr int skip = 2 * samples_per_bit, span = edge_start - 2 * skip;
+    const Complex gain =
+        correlate(fitted + skip, clean_wave(known).data() + skip, span) / (1.f * span);
+    const float size = std::abs(gain) + 1e-30f;
+
+    Planar centred(all_bits * samples_per_bit);
+    normalise(heard, centred.size(), 0, reading.carrier, size, centred.data());
+    shape.carrier = 0;
+    trellis.start(known, shape, gain / size,
+                  {std::max(reading.noise, 0.05f), 0.004f, 0, 1, 1e-3f, 0});
+    trellis.advance(centred.data(), all_bits);
+    Symbols symbols;
+    trellis.trace(all_bits - 1, trellis.best_state(all_bits - 1), symbols);
+
+    // Some transmitters send a bare carrier instead of symbols.
+    Symbols bare = known;
+    bare.resize(symbols.size(), 0);
+    Planar wave(all_bits * samples_per_bit);
+    Envelope envelope;
+    for (const Symbols& guess : {std::cref(symbols), std::cref(bare)}) {
+        Planar clean = clean_wave(guess);
+        Complex bit_gains[edge_bits];
+        for (int bit = 0; bit < edge_bits; ++bit) {
+            const int n = edge_start + bit * samples_per_bit;
+            bit_gains[bit] = correlate(heard + n, clean.data() + n, samples_per_bit) *
+                             std::conj(gain / size) / (size * samples_per_bit);
+        }
+        const Envelope best = best_envelope(bit_gains);
+        // Symbols chosen to fit will also fit another burst, so they must earn their place.
+        if (best.explained + (&guess == &bare) * 0.3f > envelope.explained)
+            envelope = best, wave = std::move(clean);
+    }
+    const double turns = envelope.drift / (2 * pi);
+    rotate(wave.data() + edge_start, edge_samples, 1.5 * turns, turns / samples_per_bit, edge);
+    for (int n = 0; n < edge_samples; ++n) {
+        const Complex sample = edge[n] * gain * envelope.fall.level(1.0f * n / samples_per_bit);
+        edge.re[n] = sample.real();
+        edge.im[n] = sample.imag();
+    }
+}
+
+} // namespace
+
+void fit_edges(Input at_first, Reading& reading, Trellis& trellis)
+{
+    const Symbols& symbols = reading.symbols;
+    Shape shape = reading.shape();
+    const int last = reading.waveform.size() - edge_start;
+    fit_edge(at_first + last, reading.waveform.data() + last,
+             {symbols.end() - known_bits, symbols.end()}, shape, reading, trellis,
+             reading.tail.resize(edge_samples));
+
+    Planar heard(all_bits * samples_per_bit), fitted(edge_start), ramp(edge_samples);
+    reverse(at_first + (edge_start - 1), heard.size(), heard.data());
+    reverse(reading.waveform.data() + (edge_start - 1), fitted.size(), fitted.data());
+    shape.delay = -shape.delay - 1.0f / samples_per_bit;
+    fit_edge(heard.data(), fitted.data(), {symbols.rend() - known_bits, symbols.rend()}, shape,
+             reading, trellis, ramp.data());
+    reverse(ramp.data() + (edge_samples - 1), edge_samples, reading.ramp.resize(edge_samples));
+}
+
+} // namespace gr::sparseais::ais

@@ -1,0 +1,121 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "ais/detection/path_list.h"
+
+#include "ais/protocol/frame.h"
+#include "ais/protocol/plausibility.h"
+
+#include <cmath>
+
+namespace gr::sparseais::ais {
+namespace {
+
+constexpr int max_paths = 64;
+constexpr int least_symbols = preamble_bits + 8 * min_payload_bytes + crc_bits + flag_bits;
+// Steps whose choice of predecessor the flag dictates.
+constexpr int forced_steps = 5;
+
+} // namespace
+
+int PathList::find_ends(const Trellis& trellis, float snr)
+{
+    constexpr float max_flag_cost = 12, max_overrun_cost = 10;
+    constexpr int overrun_bits = 16;
+    snr_ = snr;
+    ends_.clear();
+    float peak = 0;
+    int peaked = 0;
+    for (int last = least_symbols - 2; last < trellis.steps(); ++last)
+        // A flag ends with three equal symbols and a different one.
+        for (const int final_state : {0b0001, 0b1110}) {
+            float shortfall = trellis.best_metric(last) - trellis.metric(last, final_state);
+            int state = final_state, step = last;
+            for (int k = 1; k <= forced_steps && snr * shortfall < max_flag_cost; ++k, --step) {
+                const int forced = state >> 1 | ((final_state >> 3) ^ (k == forced_steps)) << 3;
+                shortfall += trellis.detour(step, state, forced);
+                state = forced;
+            }
+            const float cost = snr * shortfall;
+            if (!(cost < max_flag_cost))
+                continue;
+            // A burst that had faded before, or that goes on after, speaks against this end;
+            // but only so much, since what goes on may be another burst.
+            for (; peaked < std::min(last + overrun_bits, trellis.steps()); ++peaked)
+                peak = std::max(peak, trellis.best_metric(peaked));
+            const float overrun = snr * (peak - trellis.best_metric(last) - 4);
+            ends_.push_back({step, state, cost + std::clamp(overrun, 0.0f, max_overrun_cost)});
+        }
+    if (ends_.empty())
+        return 0;
+    const End best = *std::min_element(ends_.begin(), ends_.end(),
+                                       [](auto& a, auto& b) { return a.cost < b.cost; });
+    for (End& end : ends_)
+        end.cost -= best.cost;
+    return best.step + forced_steps + 2;
+}
+
+void PathList::follow(const Trellis& trellis, const Path& path,
+                      std::vector<std::uint8_t>& states) const
+{
+    int state = ends_[path.end].state, step = path.step;
+    if (path.parent < 0) {
+        states.assign(step + 1, Trellis::states);
+    } else {
+        states = taken_[path.parent];
+        state = trellis.previous(step, states[step]) ^ 0b1000;
+        --step;
+    }
+    for (; step >= 0 && states[step] != state; --step) {
+        states[step] = state;
+        state = trellis.previous(step, state);
+    }
+}
+
+std::optional<Payload> PathList::search(Trellis& trellis, float boldness)
+{
+    trellis.weigh(snr_);
+    queue_.clear();
+    taken_.resize(max_paths);
+    double untried = 0;
+    for (int k = 0; k < static_cast<int>(ends_.size()); ++k) {
+        untried += std::exp(-ends_[k].cost) * trellis.crowd(ends_[k].step, ends_[k].state);
+        queue_.push_back({ends_[k].cost, k, -1, ends_[k].step});
+    }
+    // Only a path three or more errors from the truth can pass the CRC falsely, and those are
+    // rarer the stronger the burst and the fewer its likely paths.
+    const double max_odds = boldness * std::pow(std::min(snr_, 5.0f), 3) / untried;
+    std::make_heap(queue_.begin(), queue_.end());
+    const float max_cost = 11;
+    for (int rank = 0; rank < max_paths && !queue_.empty(); ++rank) {
+        std::pop_heap(queue_.begin(), queue_.end());
+        const Path path = queue_.back();
+        queue_.pop_back();
+        const double likelihood = std::exp(-path.cost);
+        untried -= likelihood;
+        if (untried > max_odds * likelihood)
+            break;
+        auto& states = taken_[rank];
+        follow(trellis, path, states);
+
+        const int count = states.size();
+        symbols_.resize(count);
+        for (int step = 0; step < count; ++step)
+            symbols_[step] = 2 * (states[step] & 1) - 1;
+        symbols_.insert(symbols_.end(), forced_steps - 1, symbols_.back());
+        const int flag_end = trellis.known_symbols() - 2;
+        auto payload = deframe(&symbols_[flag_end], symbols_.size() - flag_end);
+        if (payload && plausible(*payload))
+            return payload;
+
+        const int first_free = trellis.known_symbols() + 3;
+        for (int step = path.step - (path.parent >= 0); step >= first_free; --step) {
+            const float cost = path.cost + snr_ * trellis.margin(step, states[step]);
+            if (cost < max_cost) {
+                queue_.push_back({cost, path.end, rank, step});
+                std::push_heap(queue_.begin(), queue_.end());
+            }
+        }
+    }
+    return std::nullopt;
+}
+
+} // namespace gr::sparseais::ais

@@ -1,0 +1,43 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "ais/detection/trellis.h"
+
+#include <optional>
+
+namespace gr::sparseais::ais {
+
+/// The paths through a trellis that end in a closing flag, likeliest first.
+class PathList {
+public:
+    /// Finds where the frame may end. `snr` turns the trellis's metrics into log-likelihoods.
+    /// Returns the symbol count of the likeliest frame, or 0 if no flag is plausible.
+    int find_ends(const Trellis& trellis, float snr);
+
+    /// The first plausible message with a right CRC. A wrong path passes the CRC once in 2^15, so
+    /// a path is tried only while the odds against it, next to all the untried, stay under a limit
+    /// that grows with `boldness`.
+    std::optional<Payload> search(Trellis& trellis, float boldness);
+
+private:
+    struct End {
+        /// The last step that the flag leaves free, and the state there.
+        int step, state;
+        float cost;
+    };
+    /// Follows path `parent` (or starts from an end) down to `step`, and takes the loser there.
+    struct Path {
+        float cost;
+        int end, parent, step;
+        bool operator<(const Path& other) const { return cost > other.cost; }
+    };
+    void follow(const Trellis& trellis, const Path& path, std::vector<std::uint8_t>& states) const;
+
+    float snr_ = 0;
+    std::vector<End> ends_;
+    std::vector<Path> queue_;
+    std::vector<std::vector<std::uint8_t>> taken_;
+    Symbols symbols_;
+};
+
+} // namespace gr::sparseais::ais

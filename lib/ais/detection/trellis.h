@@ -1,0 +1,83 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "dsp/planar.h"
+#include "ais/protocol/shape.h"
+
+namespace gr::sparseais::ais {
+
+/// What the detector expects of a burst's phase. Variances are in square radians, per bit.
+struct Tracking {
+    /// N0/Eb.
+    float noise;
+    /// Of each bit's random step in phase, and in frequency.
+    float phase_step, frequency_step;
+    /// The share of its frequency that the track keeps from bit to bit.
+    float frequency_memory;
+    /// How far off the given carrier and pi h may be.
+    float carrier_variance, index_variance;
+};
+
+/// Coherent sequence detection of GMSK. A state is the last four symbols, newest in the lowest
+/// bit; each survivor has its own Kalman filter for phase, frequency and modulation index.
+///
+/// Step t takes the samples of bit t and adds symbol t + 1. Metrics are log-likelihoods against
+/// noise alone, in units of Eb/N0.
+class Trellis {
+public:
+    static constexpr int states = lanes;
+    static constexpr int max_steps = 5 * slot_bits + 256;
+
+    /// `phase` is that of the first sample, and the first symbols must be `known`.
+    void start(const Symbols& known, const Shape& shape, Complex phase, const Tracking& tracking);
+    /// `samples` have unit amplitude, and begin at bit 0.
+    void advance(Input samples, int to_step);
+
+    int steps() const { return work_.steps; }
+    int known_symbols() const { return work_.known.size(); }
+    float metric(int step, int state) const { return work_.metric[step][state]; }
+    float best_metric(int step) const { return work_.best[step]; }
+    int best_state(int step) const;
+    /// By how much the survivor into `state` beat the other path.
+    float margin(int step, int state) const { return std::abs(work_.margin[step][state]); }
+    /// What the best path into `state` loses if it must come from `before`.
+    float detour(int step, int state, int before) const
+    {
+        return std::max(0.0f, before & 8 ? -work_.margin[step][state] : work_.margin[step][state]);
+    }
+    /// The survivor's state at the step before.
+    int previous(int step, int state) const
+    {
+        return state >> 1 | (work_.came_from_high[step] >> state & 1) << 3;
+    }
+    /// The likelihood of all paths into `state`, over that of its survivor, if metrics are scaled
+    /// by `snr`. Valid after `weigh`.
+    float crowd(int step, int state) const { return work_.crowd[step][state]; }
+    void weigh(float snr);
+
+    /// The survivor into `state` at `step`: symbols 0 to step + 1.
+    void trace(int step, int state, Symbols& symbols) const;
+    /// The starting shape, with what the best survivor had learnt at `step`.
+    Shape shape_at(int step) const;
+
+    struct Work {
+        using Row = float[states];
+        Symbols known;
+        Tracking tracking;
+        Shape shape;
+        int steps = 0;
+        /// Per state: the bit's samples, and the turn to the next bit's start.
+        alignas(64) Row wave_re[4], wave_im[4], turn_re, turn_im, mean_symbol;
+        Row survivors[11];
+        alignas(64) Row metric[max_steps], margin[max_steps], crowd[max_steps];
+        alignas(64) Row frequency[max_steps], index[max_steps];
+        float best[max_steps];
+        /// The signs of `margin`, a bit for each state: tracing back through these is quicker.
+        std::uint16_t came_from_high[max_steps];
+    };
+
+private:
+    Work work_;
+};
+
+} // namespace gr::sparseais::ais

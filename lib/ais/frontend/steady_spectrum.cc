@@ -1,0 +1,69 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "ais/frontend/steady_spectrum.h"
+
+#include "ais/burst.h"
+
+#include <unsupported/Eigen/FFT>
+
+#include <numeric>
+
+namespace gr::sparseais::ais {
+
+void SteadySpectrum::look(Input samples)
+{
+    // Scaled so that a carrier's bin reads its power.
+    static const Bins hann = [] {
+        Bins window;
+        for (int n = 0; n < size; ++n)
+            window[n] = (1 - std::cos(2 * pi * n / size)) / size;
+        return window;
+    }();
+    thread_local Eigen::FFT<float> fft;
+    Complex windowed[size], spectrum[size];
+    for (int n = 0; n < size; ++n)
+        windowed[n] = samples[n] * hann[n];
+    fft.fwd(spectrum, windowed, size);
+
+    Bins& power = powers_[taken_ % looks];
+    for (int k = 0; k < size; ++k)
+        power[k] = std::norm(spectrum[k]);
+    // A ship 60 ppm off tune has little power this far out.
+    constexpr int edge = 13e3 / burst_rate * size;
+    const float outside = std::reduce(power.begin() + edge, power.end() - edge);
+    crowded_[taken_ % looks] = outside > 0.6f * std::reduce(power.begin(), power.end());
+    ++taken_;
+}
+
+std::optional<SteadySpectrum::Line> SteadySpectrum::line() const
+{
+    if (!ready())
+        return std::nullopt;
+    Bins least = powers_[0];
+    for (const Bins& power : powers_)
+        for (int k = 0; k < size; ++k)
+            least[k] = std::min(least[k], power[k]);
+    const int peak = std::max_element(least.begin(), least.end()) - least.begin();
+    const auto beside = [&](int bins) { return least[(peak + bins + size) % size]; };
+    if (!(beside(0) > 16.0f / size * std::reduce(least.begin(), least.end())))
+        return std::nullopt;
+    // Runs of zeros give a ship a carrier too, but not in several looks at the same level.
+    const auto shows_it = [&](const Bins& power) {
+        std::array<float, 20> around;
+        for (int k = 0; k < 20; ++k)
+            around[k] = power[(peak + size + (k < 10 ? k - 12 : k - 7)) % size];
+        std::nth_element(around.begin(), around.begin() + 10, around.end());
+        return power[peak] < 3 * beside(0) && beside(0) > 8 * around[10];
+    };
+    if (std::count_if(powers_.begin(), powers_.end(), shows_it) < looks / 2)
+        return std::nullopt;
+    const float below = std::sqrt(beside(-1)), above = std::sqrt(beside(1));
+    const float between = 2 * (above - below) / (below + 2 * std::sqrt(beside(0)) + above);
+    return Line{(peak + between) / size, beside(0)};
+}
+
+bool SteadySpectrum::edges_crowded() const
+{
+    return ready() && std::count(crowded_.begin(), crowded_.end(), true) >= looks / 2;
+}
+
+} // namespace gr::sparseais::ais

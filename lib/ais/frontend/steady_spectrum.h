@@ -1,0 +1,43 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "ais/protocol/air.h"
+#include "dsp/planar.h"
+
+#include <array>
+#include <optional>
+
+namespace gr::sparseais::ais {
+
+/// What lies on a channel all the time, and so is no ship: the least power that each frequency has
+/// had in the last few looks.
+class SteadySpectrum {
+public:
+    static constexpr int size = 256;
+
+    struct Line {
+        /// In turns per sample.
+        double frequency;
+        float power;
+    };
+
+    /// Takes `size` samples. Looks must be further apart than a burst lasts.
+    void look(Input samples);
+    /// Whether it has had enough looks since it was made or cleared.
+    bool ready() const { return taken_ >= looks; }
+    void clear() { taken_ = 0; }
+
+    /// The strongest carrier that stands out.
+    std::optional<Line> line() const;
+    /// Whether a neighbour leaks in at the edges of a wide channel.
+    bool edges_crowded() const;
+
+private:
+    static constexpr int looks = 6;
+    using Bins = std::array<float, size>;
+    std::array<Bins, looks> powers_;
+    std::array<bool, looks> crowded_;
+    std::uint64_t taken_ = 0;
+};
+
+} // namespace gr::sparseais::ais

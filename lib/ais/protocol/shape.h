@@ -1,0 +1,21 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "ais/protocol/air.h"
+
+namespace gr::sparseais::ais {
+
+/// What sets one transmitter's waveform apart, besides its symbols and its slow gain.
+struct Shape {
+    float h = nominal_h;
+    float bt = nominal_bt;
+    /// Bits from the first sample to the first symbol, were the bit clock exact.
+    float delay = 0;
+    /// How much later each bit comes than the one before should make it, in bits. The middle of
+    /// the burst keeps its place.
+    float stretch = 0;
+    /// What is left of the carrier, in turns per bit.
+    float carrier = 0;
+};
+
+} // namespace gr::sparseais::ais

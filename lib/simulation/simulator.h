@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "simulation/signals.h"
+#include "simulation/traffic.h"
+
+namespace gr::sparseais::ais {
+
+/// A scene as a stream of samples per antenna. The samples do not depend on how they are read.
+class Simulator {
+public:
+    /// Throws std::invalid_argument, naming the setting, if the scene cannot be simulated.
+    explicit Simulator(const Scene& scene);
+    Simulator(const Simulator&) = delete;
+
+    /// Writes up to `count` samples for each antenna; fewer only at the end of the scene.
+    /// Appends to `sent` each transmission no later than its first sample.
+    std::size_t read(Complex* const* antennas, std::size_t count, std::vector<Transmission>& sent);
+
+    const Scene& scene() const { return scene_; }
+    /// Each antenna's error in gain and phase.
+    const Samples& gains() const { return gains_; }
+    /// Variance per sample. It is set so that the strongest ship stays well inside ±1.
+    double noise_power() const { return noise_power_; }
+
+private:
+    struct OnAir {
+        Envelope envelope;
+        /// From sample `first` until `end`.
+        Ramp points, turns;
+        std::int64_t first, end;
+        Samples response;
+    };
+
+    OnAir key_up(const Transmission& sent);
+    bool render_block(std::vector<Transmission>& sent);
+
+    const Scene scene_;
+    Traffic traffic_;
+    Random channel_random_;
+    const Random noise_random_;
+    Samples gains_;
+    double noise_power_;
+    std::vector<OnAir> on_air_;
+    /// One antenna after another.
+    Samples block_, burst_;
+    std::int64_t block_end_ = 0;
+    int block_size_ = 0, block_read_ = 0;
+};
+
+} // namespace gr::sparseais::ais
