@@ -14,6 +14,9 @@ import webencodings
 
 from .errors import InputError
 
+# Every file that the commands write names its maker within this many bytes of its start.
+_MARK_WITHIN_BYTES = 1 << 16
+
 
 def read_text(path: str | os.PathLike[str], max_bytes: int, errors: str = "strict") -> str:
     """UTF-8, or UTF-16 as Windows saves it. Every line end becomes a newline."""
@@ -29,6 +32,24 @@ def read_text(path: str | os.PathLike[str], max_bytes: int, errors: str = "stric
     except UnicodeDecodeError:
         raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from None
     return io.StringIO(text, newline=None).read()
+
+
+def protect(target: Path, mark: bytes, kind: str, *companions: Path) -> None:
+    """Raises InputError if writing `target` and its `companions` would replace a foreign file.
+
+    What a command wrote can be made again; anything else may not be. The command's own files are
+    told by `mark` near the start of `target`, which vouches for the companions too. `kind` names
+    them, as in "a report".
+    """
+    taken = [path for path in (target, *companions) if path.is_file() and path.stat().st_size]
+    if target in taken:
+        with target.open("rb") as file:
+            if mark in file.read(_MARK_WITHIN_BYTES):
+                return
+    if taken:
+        raise InputError(
+            f"{taken[0]} exists and is not {kind}, so it was left alone: choose another name"
+        )
 
 
 @contextmanager

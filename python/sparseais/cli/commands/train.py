@@ -11,11 +11,12 @@ import click
 
 from ...archive import Archive, is_archive
 from ...errors import InputError
+from ...files import protect, replacing
 from ...flowgraph import Chain, Outputs, Settings, Source
 from ...message_block import MessageBlock
 from ...recordings import Hints, open_recordings
 from ...sparse import training
-from ...sparse.coding import MODES, dictionary_for, load_dictionary
+from ...sparse.coding import MODES, dictionary_for
 from ...sparseais_python import Burst
 from ..receiving import HERTZ, say
 
@@ -79,7 +80,8 @@ def command(
     bursts = _heard(files, hints, seed) if files else training.simulated_bursts(mode, seed)
     vectors = training.vectors_of(bursts, mode)
     dictionary = training.train(vectors, mode, atoms, iterations, seed)
-    output.write_bytes(dictionary.stored)
+    with replacing(output, "wb") as file:
+        file.write(dictionary.stored)
     ours, shipped = (
         training.error_db(d, vectors, mode) for d in (dictionary, dictionary_for(mode))
     )
@@ -92,11 +94,7 @@ def command(
 def _check_output(output: Path) -> None:
     if not os.access(output.absolute().parent, os.W_OK):
         raise InputError(f"cannot write in the folder of {output}")
-    try:
-        if output.is_file() and output.stat().st_size:
-            load_dictionary(output)
-    except InputError:
-        raise InputError(f"{output} exists and is not a dictionary, so it was left alone") from None
+    protect(output, b"SPARSEAIS DICT\r\n\x01", "a dictionary")
 
 
 def _heard(files: Sequence[str], hints: Hints, seed: int) -> list[Burst]:
