@@ -2,6 +2,7 @@
 #include "binder.h"
 
 #include "doa/estimator.h"
+#include "doa/principal.h"
 #include "doa/scene.h"
 
 #include <pybind11/complex.h>
@@ -70,8 +71,21 @@ py::array_t<Scene::Sample> render_snapshots(int antennas, double spacing,
     return block;
 }
 
+using Samples = py::array_t<std::complex<float>, py::array::c_style | py::array::forcecast>;
+
+py::tuple principal_response_of(const Samples& samples, float noise_power)
+{
+    if (samples.ndim() != 2 || samples.shape(0) < 1)
+        throw std::invalid_argument("samples are antennas by samples");
+    const auto [response, variance] = principal_response(
+        {samples.data(), samples.data() + samples.size()}, samples.shape(0), noise_power);
+    return py::make_tuple(Samples(response.size(), response.data()), variance);
+}
+
 void bind(py::module_& module)
 {
+    module.def("principal_response", principal_response_of, "samples"_a, "noise_power"_a,
+               "The strongest waveform's amplitude at each antenna, and the variance of each.");
     module.def("render_snapshots", render_snapshots, "The kernel behind doa.simulate_snapshots.");
     py::class_<Iteration>(module, "DoaIteration", "One iteration of the paper's method.")
         .def_readonly("fine", &Iteration::fine)

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from ..checks import require_type
 from ..errors import InputError
-from ..sparseais_python import Burst
+from ..sparseais_python import Burst, principal_response
 from .calibration import (
     FEWEST_SHIPS,
     Calibration,
@@ -21,7 +21,7 @@ from .calibration import (
     name_antennas,
 )
 from .claims import Claim, read_claim
-from .geometry import Complexes, Geometry
+from .geometry import Geometry
 from .sightings import Memory, Sighting, Table
 from .trust import Trust
 
@@ -111,13 +111,10 @@ class Locator:
     def sight(self, burst: Burst) -> Sighting | None:
         """None if the burst holds nothing to take a bearing from."""
         require_type("burst", burst, Burst)
-        response, variance = burst.response.astype(complex), burst.response_variance
+        response, variance = burst.response, burst.response_variance
         if not len(response) and burst.samples.size:
-            if not np.all(np.isfinite(burst.samples)):
-                return None
-            response, variance = _principal_response(
-                np.atleast_2d(burst.samples), burst.noise_power
-            )
+            response, variance = principal_response(np.atleast_2d(burst.samples), burst.noise_power)
+        response = response.astype(complex)
         if len(response) not in (0, len(self._geometry)):
             raise InputError(
                 f"a burst has {len(response)} antennas, but {len(self._geometry)} have positions"
@@ -202,13 +199,3 @@ def to_fix(reading: Reading, sighting: Sighting) -> Fix:
     )
     claimed = (sighting.claim.bearing_deg, sighting.claim.range_m) if sighting.claim else ()
     return Fix(reading.bearing_deg, reading.sigma_deg, check, *claimed)
-
-
-def _principal_response(samples: Complexes, noise_power: float) -> tuple[Complexes, float]:
-    """With no known waveform to fit, the strongest direction of the samples stands in."""
-    samples = samples.astype(complex)
-    powers, directions = np.linalg.eigh(samples @ samples.conj().T)
-    if len(powers) == 1 or powers[-1] <= powers[-2]:
-        return np.zeros(len(powers), complex), 0
-    noise = max(noise_power, powers[:-1].mean() / samples.shape[1])
-    return directions[:, -1], noise * powers[-1] / (powers[-1] - powers[:-1].mean()) ** 2
