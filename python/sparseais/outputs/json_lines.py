@@ -6,8 +6,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from gnuradio import sparseais
-from pyais import bit_vector
-from pyais.messages import MSG_CLASS
+
+from .fields import message_fields
+
+__all__ = ["json_sink", "message_fields"]
 
 # What a row from line_sink holds after its sentences.
 _KEYS = (
@@ -24,25 +26,7 @@ _KEYS = (
 )
 
 
-def _plain(value: Any) -> Any:
-    return value.hex() if isinstance(value, bytes) else str(value)
-
-
-_encode = json.JSONEncoder(separators=(",", ":"), check_circular=False, default=_plain).encode
-
-
-def message_fields(payload: bytes) -> dict[str, Any]:
-    """The fields as pyais names them; none if it cannot read the message."""
-    try:
-        message = MSG_CLASS[payload[0] >> 2].from_vector(bit_vector.from_bytes(payload))
-        fields: dict[str, Any] = message.asdict()
-    except Exception:
-        # Anything may come off the air, and pyais fails on it in many ways.
-        return {}
-    del fields["msg_type"]
-    if "type" in fields:
-        fields["subtype"] = fields.pop("type")
-    return fields
+_encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
 def _rounded(value: float | None, digits: int) -> float | None:
@@ -56,7 +40,6 @@ def _line(row: list[Any], extra: Mapping[str, Any]) -> str:
         "nmea": nmea,
         "channel": channel,
         "mmsi": mmsi,
-        "type": payload[0] >> 2,
         **message_fields(payload),
         "toa_s": _rounded(toa, 9),
         "snr_db": _rounded(snr, 1),
