@@ -3,7 +3,9 @@
 
 import errno
 import os
-from dataclasses import asdict, dataclass
+import tempfile
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from gnuradio import sparseais
@@ -61,6 +63,27 @@ class Outputs:
             self.outlets.append(self._open("-", "standard output", settings.json))
         self._unused_archive = self._open_archive()
 
+    @property
+    def blocks(self) -> list[Any]:
+        """What a chain connects, each by its port "bursts"."""
+        return [outlet.block for outlet in self.outlets]
+
+    def spool(self) -> "Spool":
+        return Spool(self)
+
+    def news(self) -> list[str]:
+        """What has befallen the feeds since the last call."""
+        return []
+
+    def undelivered(self) -> str | None:
+        """Why a run that has ended did not reach all its feeds."""
+        return None
+
+    def losses(self) -> Iterator[str]:
+        for outlet in self.outlets:
+            if not outlet.left() and (missed := outlet.block.missed()):
+                yield f"{outlet.name} missed {missed} message{'' if missed == 1 else 's'}"
+
     def take_archive(self) -> Any:
         """An archive_sink for one run, or None."""
         archive, self._unused_archive = self._unused_archive, None
@@ -94,6 +117,30 @@ class Outputs:
         station = self.settings.station
         site = station and {key: v for key, v in asdict(station).items() if key != "options"}
         return sparseais.archive_sink(self.settings.archive, site)
+
+
+class Spool(Outputs):
+    """Keeps a chain's lines on disk until those of the chains before it are out."""
+
+    def __init__(self, real: Outputs) -> None:
+        super().__init__(replace(real.settings, stdout=False, files=(), udp=(), tcp=()))
+        self._real = real
+        self._folder = tempfile.TemporaryDirectory(prefix="sparseais-")
+        for json in {outlet.json for outlet in real.outlets}:
+            path = os.path.join(self._folder.name, "json" if json else "nmea")
+            self.outlets.append(self._open(path, path, json))
+
+    def deserted(self) -> bool:
+        return self._real.deserted()
+
+    def forward(self) -> None:
+        with self._folder:
+            for spooled in self.outlets:
+                targets = [outlet for outlet in self._real.outlets if outlet.json == spooled.json]
+                with open(spooled.name, encoding="ascii", newline="") as file:
+                    while lines := file.readlines(1 << 16):
+                        for target in targets:
+                            target.block.write(lines)
 
 
 def _check_files(settings: Settings) -> None:

@@ -1,6 +1,16 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Messages as JSON. The NMEA sink, and all sending, are C++."""
+"""Messages as NMEA and JSON."""
 
-from .json_lines import json_sink
+from typing import Any
 
-__all__ = ["json_sink"]
+from .. import sparseais_python
+
+__all__ = ["json_sink", "nmea_sink"]
+
+nmea_sink = sparseais_python.nmea_sink
+
+
+def json_sink(*args: Any, **options: Any) -> Any:
+    from . import json_lines
+
+    return json_lines.json_sink(*args, **options)
