@@ -3,6 +3,7 @@
 
 #include "ais/receiver.h"
 #include "blocks/flow_control.h"
+#include "blocks/stream_clock.h"
 #include "io/sample_file.h"
 
 #include <gnuradio/io_signature.h>
@@ -17,11 +18,13 @@ namespace {
 // Over all channels. Each piece costs two thread wake-ups, so pieces are large.
 constexpr int piece_samples = 1 << 18;
 constexpr int patience_ms = 50;
+// The buffers of the program that writes to a pipe, such as rtl_fm's or a sound card's.
+constexpr double pipe_latency_s = 0.05;
 
 class sample_source_impl : public sample_source {
 public:
     sample_source_impl(const std::string& path, io::SampleFormat format, int channels,
-                       const std::vector<capture>& captures, bool packed)
+                       const std::vector<capture>& captures, bool packed, double live_rate)
         : gr::sync_block("sample_source", gr::io_signature::make(0, 0, 0),
                          gr::io_signature::make(channels, channels,
                                                 packed
@@ -30,6 +33,8 @@ public:
           file_(path, format, channels, packed), captures_(captures),
           left_(captures.empty() ? unlimited : 0)
     {
+        if (live_rate)
+            clock_.emplace(live_rate, pipe_latency_s, true);
         // The scheduler fills half of a buffer at a time.
         for (int port = 0; port < channels; ++port)
             set_min_output_buffer(port, 2 * std::max(piece_samples / channels, piece_samples / 8));
@@ -71,6 +76,9 @@ public:
             failure_ = error.what();
             failed_ = true;
         }
+        if (clock_ && count)
+            if (const auto mark = clock_->stamp(count, file_.waiting(), io::HostTime::now()))
+                date(nitems_written(0), *mark);
         samples_ += count;
         return count ? count : WORK_DONE;
     }
@@ -97,18 +105,21 @@ private:
     {
         if (run.center_freq)
             add_item_tag(0, offset, pmt::mp("rx_freq"), pmt::from_double(*run.center_freq));
-        if (run.unix_time) {
-            const double whole = std::floor(*run.unix_time);
-            add_item_tag(
-                0, offset, pmt::mp("rx_time"),
-                pmt::make_tuple(pmt::from_uint64(whole), pmt::from_double(*run.unix_time - whole)));
-        }
+        if (run.unix_ns && !clock_)
+            date(offset, {*run.unix_ns, run.clock_sigma_s, std::nullopt});
+    }
+
+    void date(std::uint64_t offset, const io::TimeMark& mark)
+    {
+        for (const tag_t& tag : time_tags(offset, mark))
+            add_item_tag(0, tag);
     }
 
     io::SampleFile file_;
     const std::vector<capture> captures_;
     std::size_t next_ = 0;
     std::uint64_t left_;
+    std::optional<io::ArrivalClock> clock_;
     std::optional<Backlog> backlog_;
     std::atomic<std::uint64_t> samples_{0};
     std::atomic<bool> finishing_{false};
@@ -120,7 +131,7 @@ private:
 
 sample_source::sptr sample_source::make(const std::string& path, const std::string& format,
                                         int channels, const std::vector<capture>& captures,
-                                        bool packed)
+                                        bool packed, double live_rate)
 {
     if (channels < 1 || channels > ais::max_antennas)
         throw std::invalid_argument("a recording has 1 to " + std::to_string(ais::max_antennas) +
@@ -128,10 +139,12 @@ sample_source::sptr sample_source::make(const std::string& path, const std::stri
     if (packed && channels > 1)
         throw std::invalid_argument("only a single channel can stay packed");
     for (const auto& run : captures)
-        if (run.unix_time && !(*run.unix_time >= 0 && *run.unix_time < 1e12))
-            throw std::invalid_argument("a capture's time is in seconds since 1970");
+        if (run.unix_ns.value_or(0) < 0)
+            throw std::invalid_argument("a capture's time is in nanoseconds since 1970");
+    if (!(live_rate >= 0 && std::isfinite(live_rate)))
+        throw std::invalid_argument("live_rate must be a sample rate, or 0");
     return gnuradio::make_block_sptr<sample_source_impl>(path, io::SampleFormat::parse(format),
-                                                         channels, captures, packed);
+                                                         channels, captures, packed, live_rate);
 }
 
 } // namespace gr::sparseais

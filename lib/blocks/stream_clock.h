@@ -1,77 +1,54 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
+// The stream tags that carry time, from both ends.
 #pragma once
 
 #include "ais/burst.h"
+#include "io/arrival_clock.h"
 
 #include <gnuradio/tags.h>
 
-#include <cmath>
-#include <optional>
 #include <deque>
+#include <optional>
+#include <vector>
 
 namespace gr::sparseais {
 
 /// A tag's number, of whichever type.
-inline std::optional<double> number_in(const pmt::pmt_t& value)
-{
-    if (pmt::is_uint64(value))
-        return pmt::to_uint64(value);
-    if (pmt::is_real(value) || pmt::is_integer(value))
-        return pmt::to_double(value);
-    return std::nullopt;
-}
+std::optional<double> number_in(const pmt::pmt_t& value);
+
+/// "rx_time", "clock_sigma_s" and, if the loss is known, "lost_s", for the sample at `offset`.
+std::vector<tag_t> time_tags(std::uint64_t offset, const io::TimeMark& mark);
 
 /// Turns times counted in samples into times that allow for lost samples, and into Unix time.
+///
+/// A jump forward in "rx_time" is lost samples, as from a USRP, unless "lost_s" on the same sample
+/// says how much is. So a source can follow a clock that is set without moving `toa_s`.
 class StreamClock {
 public:
     /// Takes any tag of the sample `counted_s` into the stream.
-    void obey(const tag_t& tag, double counted_s)
-    {
-        if (tag.key != time_key_ || !pmt::is_tuple(tag.value) || pmt::length(tag.value) != 2)
-            return;
-        const auto whole = number_in(pmt::tuple_ref(tag.value, 0)),
-                   part = number_in(pmt::tuple_ref(tag.value, 1));
-        if (whole && part)
-            set(counted_s, *whole + *part);
-    }
+    void obey(const tag_t& tag, double counted_s);
 
-    /// The sample `counted_s` into the stream was taken at `clock_s`.
-    void set(double counted_s, double clock_s)
-    {
-        if (!std::isfinite(clock_s))
-            return;
-        Span next{counted_s, 0, clock_s - counted_s};
-        if (!spans_.empty()) {
-            const Span& last = spans_.back();
-            const double jump_s = next.clock_offset_s - last.clock_offset_s;
-            // Anything smaller is rounding. A clock that steps back has lost nothing.
-            next.lost_s = last.lost_s + (jump_s > 2e-6 ? jump_s : 0);
-        }
-        spans_.push_back(next);
-        // No burst is held for this long.
-        while (spans_.size() > 1 && spans_[1].from_s < counted_s - 10)
-            spans_.pop_front();
-    }
+    void stamp(ais::Burst& burst) const;
 
-    void stamp(ais::Burst& burst) const
-    {
-        if (spans_.empty())
-            return;
-        auto span = spans_.end() - 1;
-        while (span != spans_.begin() && span->from_s > burst.toa_s)
-            --span;
-        // Some radios count from power-on.
-        constexpr double earliest_unix_time = 1e8;
-        if (span->clock_offset_s > earliest_unix_time)
-            burst.set_unix_time(burst.toa_s + span->clock_offset_s);
-        burst.toa_s += span->lost_s;
-    }
+    /// All that is known to be missing so far.
+    double lost_s() const { return spans_.empty() ? 0 : spans_.back().lost_s(); }
 
 private:
+    /// From one tagged sample to the next.
     struct Span {
-        double from_s, lost_s, clock_offset_s;
+        double from_s = 0;
+        std::optional<std::int64_t> clock_ns;
+        /// A bare "rx_time" tells nothing of its clock, which is most often set once from a PC's.
+        double sigma_s = 1;
+        double lost_earlier_s = 0, jump_s = 0;
+        std::optional<double> told_lost_s;
+
+        double lost_s() const { return lost_earlier_s + told_lost_s.value_or(jump_s); }
+        std::optional<std::int64_t> clock_at(double counted_s) const;
     };
-    const pmt::pmt_t time_key_ = pmt::intern("rx_time");
+
+    Span& span_from(double counted_s);
+
     std::deque<Span> spans_;
 };
 

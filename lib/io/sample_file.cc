@@ -2,6 +2,7 @@
 #include "io/sample_file.h"
 
 #include <fcntl.h>
+#include <sys/ioctl.h>
 
 #include <algorithm>
 #include <cstring>
@@ -43,6 +44,14 @@ void SampleFile::seek(std::uint64_t byte)
         throw std::invalid_argument(with_errno(path_));
     held_ = 0;
     ended_ = false;
+}
+
+std::size_t SampleFile::waiting() const
+{
+    int bytes = 0;
+    if (!regular_)
+        ::ioctl(file_, FIONREAD, &bytes);
+    return bytes / (channels_ * format_.sample_bytes());
 }
 
 std::size_t SampleFile::read(std::size_t most, void* const* out, std::size_t at)

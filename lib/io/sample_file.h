@@ -23,6 +23,9 @@ public:
     /// `out`. A pipe may give none before it has `ended`.
     std::size_t read(std::size_t most, void* const* out, std::size_t at);
 
+    /// Samples per channel that lie unread in a pipe.
+    std::size_t waiting() const;
+
     bool ended() const { return ended_; }
 
 private:

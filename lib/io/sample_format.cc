@@ -6,6 +6,7 @@
 #include <cstring>
 #include <map>
 #include <stdexcept>
+#include <tuple>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "io/sample_format.cc"
@@ -94,32 +95,43 @@ namespace {
 
 using boost::endian::order;
 
+// SoapySDR's and rtl_433's, UHD's, NumPy's, and for audio FFmpeg's. All are little-endian.
+constexpr std::pair<const char*, const char*> aliases[] = {
+    {"cs8", "ci8"},         {"cs16", "ci16_le"},      {"cs32", "ci32_le"},
+    {"sc8", "ci8"},         {"sc16", "ci16_le"},      {"fc32", "cf32_le"},
+    {"fc64", "cf64_le"},    {"complex64", "cf32_le"}, {"complex128", "cf64_le"},
+    {"cfile", "cf32_le"},   {"s16", "ri16_le"},       {"f32", "rf32_le"},
+    {"s16le", "ri16_le"},   {"f32le", "rf32_le"},     {"int16", "ri16_le"},
+    {"float32", "rf32_le"},
+};
+
 std::map<std::string, SampleFormat> formats_by_name()
 {
     using Kind = SampleFormat::Kind;
-    const std::map<std::string, std::pair<Kind, int>> values = {
-        {"f64", {Kind::floating, 8}},         {"f32", {Kind::floating, 4}},
-        {"i32", {Kind::signed_integer, 4}},   {"i24", {Kind::signed_integer, 3}},
-        {"i16", {Kind::signed_integer, 2}},   {"i8", {Kind::signed_integer, 1}},
-        {"u32", {Kind::unsigned_integer, 4}}, {"u16", {Kind::unsigned_integer, 2}},
-        {"u8", {Kind::unsigned_integer, 1}},
+    const std::map<std::string, std::tuple<Kind, int, int>> values = {
+        {"f64", {Kind::floating, 8, 0}},         {"f32", {Kind::floating, 4, 0}},
+        {"i32", {Kind::signed_integer, 4, 0}},   {"i24", {Kind::signed_integer, 3, 0}},
+        {"i16", {Kind::signed_integer, 2, 0}},   {"i8", {Kind::signed_integer, 1, 0}},
+        {"u32", {Kind::unsigned_integer, 4, 0}}, {"u16", {Kind::unsigned_integer, 2, 0}},
+        {"u8", {Kind::unsigned_integer, 1, 0}},  {"i24in32", {Kind::signed_integer, 4, 8}},
     };
     std::map<std::string, SampleFormat> formats;
+    const auto add = [&](const std::string& name, SampleFormat format) {
+        auto& [key, stored] = *formats.emplace(name, format).first;
+        stored.name = key.c_str();
+    };
     for (const auto& [value, layout] : values) {
+        const auto [kind, bytes, spare_bits] = layout;
         for (const bool complex : {true, false}) {
             const std::string name = (complex ? "c" : "r") + value;
-            formats[name + "_le"] = {complex, layout.first, layout.second, false};
-            if (layout.second != 3)
-                formats[name + "_be"] = {complex, layout.first, layout.second, true};
-            if (layout.second == 1)
-                formats[name] = formats[name + "_le"];
+            add(name + "_le", {complex, kind, bytes, false, spare_bits});
+            if (bytes != 3)
+                add(name + "_be", {complex, kind, bytes, true, spare_bits});
+            formats[name] = formats[name + "_le"];
         }
     }
-    formats["cs8"] = formats["ci8"];
-    formats["cs16"] = formats["ci16_le"];
-    formats["cf32"] = formats["cf32_le"];
-    formats["s16"] = formats["ri16_le"];
-    formats["f32"] = formats["rf32_le"];
+    for (const auto& [alias, name] : aliases)
+        formats[alias] = formats.at(name);
     return formats;
 }
 
@@ -143,7 +155,8 @@ bool SampleFormat::is_native_float() const
 
 void SampleFormat::convert(const std::uint8_t* bytes, std::size_t samples, float* out) const
 {
-    const float half_range = kind == Kind::floating ? 1 : 1ull << (8 * value_bytes - 1);
+    const float half_range =
+        kind == Kind::floating ? 1 : 1ull << (8 * value_bytes - spare_bits - 1);
     const float zero = kind == Kind::unsigned_integer ? half_range - 0.5f : 0;
     const auto convert = HWY_DYNAMIC_DISPATCH(convert_values);
     convert(*this, bytes, samples * values_per_sample(), zero, 1 / half_range, out);

@@ -16,9 +16,13 @@ struct SampleFormat {
     /// Of I, of Q, or of a real sample.
     int value_bytes = 4;
     bool big_endian = false;
+    /// Those of an integer that only repeat its sign.
+    int spare_bits = 0;
+    /// In SigMF's form, such as "ci16_le".
+    const char* name = "cf32_le";
 
-    /// Takes a SigMF datatype such as "ci16_le", WAV's "ci24_le" and "ri24_le", or one of "cs8",
-    /// "cs16", "cf32" and, for audio, "s16" and "f32". Throws std::invalid_argument.
+    /// Takes a SigMF datatype, WAV's "ci24_le", SDRangel's "ci24in32_le", or what SDR programs and
+    /// NumPy call them, such as "cs16", "fc32" and "complex64". Throws std::invalid_argument.
     static SampleFormat parse(const std::string& name);
 
     int values_per_sample() const { return complex ? 2 : 1; }

@@ -6,6 +6,8 @@ import os
 import struct
 import tarfile
 import threading
+import time
+import zlib
 
 import numpy as np
 import pytest
@@ -201,6 +203,91 @@ def test_chunks_around_the_samples(tmp_path, auxi):
     np.testing.assert_allclose(samples, noise(), atol=1e-4)
 
 
+@pytest.mark.parametrize("bits", [16, 24])
+@pytest.mark.parametrize("joined", ["chunks", "files"])
+def test_a_wav_in_several_data_chunks_gives_them_all(tmp_path, joined, bits):
+    (sent,) = noise()
+    first, second, last = (pack(part, f"ci{bits}_le") for part in np.split(sent, [300, 700]))
+    if joined == "files":
+        content = b"".join(wav(part, bits=bits) for part in (first, second, last))
+    else:
+        # The recorder was killed before it could write the last size.
+        rest = chunk(b"LIST", b"odd") + chunk(b"data", second) + b"data" + bytes(4) + last
+        content = wav(first, bits=bits, after=rest)
+    (tmp_path / "a.wav").write_bytes(content)
+    np.testing.assert_allclose(play(tmp_path / "a.wav")[1][0], sent, atol=1e-4)
+
+
+def test_joined_wavs_that_differ_are_refused(tmp_path):
+    (tmp_path / "a.wav").write_bytes(wav(bytes(400)) + wav(bytes(400), rate=192_000))
+    with pytest.raises(InputError, match="different formats"):
+        open_recordings(tmp_path / "a.wav")
+
+
+def auxi_at(hour):
+    return struct.pack("<8H16xI128x", 2025, 6, 1, 30, hour, 0, 0, 250, 162_000_000)
+
+
+@pytest.mark.parametrize(
+    ("name", "auxi", "seconds", "sigma_s"),
+    [
+        ("a.wav", auxi_at(12), NOON + 0.25, 3600),
+        ("a_20250630_120000Z.wav", auxi_at(12), NOON + 0.25, 0.1),
+        ("a_20250630_120000Z.wav", auxi_at(14), NOON, 1),
+        ("a_20250630_120000Z.wav", auxi_at(99), NOON, 1),
+        ("a.wav", f'<a RadioCenterFreq="162000000" UTCSeconds="{NOON}"/>'.encode(), NOON, 1),
+    ],
+)
+def test_a_wav_s_start_time(tmp_path, name, auxi, seconds, sigma_s):
+    (tmp_path / name).write_bytes(wav(bytes(400), before=chunk(b"auxi", auxi)))
+    tags = play(tmp_path / name)[2]
+    assert tagged(tags, "rx_time") + tagged(tags, "clock_sigma_s") == [(0, seconds), (0, sigma_s)]
+
+
+def sdriq(samples, bits, start):
+    header = struct.pack("<IQQII", 96_000, 161_990_000, start, bits, 0)
+    values = np.rint(samples.view(float) * 2 ** (bits - 1)).astype("<i2" if bits == 16 else "<i4")
+    return header + struct.pack("<I", zlib.crc32(header)) + values.tobytes()
+
+
+@pytest.mark.parametrize(("bits", "start"), [(16, NOON), (24, 1000 * NOON)])
+def test_sdrangel(tmp_path, bits, start):
+    (tmp_path / "a.sdriq").write_bytes(sdriq(noise()[0], bits, start))
+    source, samples, tags = play(tmp_path / "a.sdriq")
+    assert (source.sample_rate, source.center_freq) == (96e3, 161.99e6)
+    assert tagged(tags, "rx_time") == [(0, NOON)]
+    np.testing.assert_allclose(samples, noise(), atol=2.0 ** (1 - bits))
+
+
+def test_osmocom_fft_names_local_time(tmp_path, monkeypatch):
+    path = tmp_path / "name-f1.620250e+08-s2.400000e+06-t20250630140000.cfile"
+    path.write_bytes(bytes(80))
+    with monkeypatch.context() as changes:
+        changes.setenv("TZ", "EET-2")
+        time.tzset()
+        (recording,) = open_recordings(path)
+    time.tzset()
+    assert (recording.sample_rate, recording.center_freq) == (2.4e6, 162.025e6)
+    assert recording.datasets[0].captures[0].date == (NOON * 10**9, 3600)
+
+
+@pytest.mark.parametrize(
+    ("alias", "datatype"),
+    [
+        *((alias, "cf32_le") for alias in ("complex64", "fc32", "CF32")),
+        *((alias, "ci16_le") for alias in ("sc16", "ci16")),
+        ("complex128", "cf64_le"),
+        ("sc8", "ci8"),
+    ],
+)
+def test_formats_by_their_other_names(tmp_path, alias, datatype):
+    (sent,) = noise()
+    (path := tmp_path / "a_96k.bin").write_bytes(pack(sent, datatype))
+    np.testing.assert_allclose(play(path, format=alias)[1][0], sent, atol=0.01)
+    sides = play(path, format=alias, audio=True)[1]
+    np.testing.assert_allclose(sides, [sent.real, sent.imag], atol=0.01)
+
+
 def test_stereo_is_two_sides_only_if_called_audio(tmp_path):
     (sent,) = noise()
     (tmp_path / "a.wav").write_bytes(wav(pack(sent, "ci16_le")))
@@ -220,9 +307,10 @@ def test_any_wav_header_plays_or_is_refused(tmp_path_factory, at, junk):
 
 
 @pytest.mark.parametrize(
-    ("name", "rate", "center", "format", "time"),
+    ("name", "rate", "center", "format", "seconds"),
     [
         ("gqrx_20250630_120000_162010000_1800000_fc.raw", 1.8e6, 162.01e6, "cf32", NOON),
+        ("a-f1.620000e+08-s1.000000e+06-t20250630070000-0500.cfile", 1e6, 162e6, "cf32", NOON),
         ("g001_162M_1536k.cu8", 1536e3, 162e6, "cu8", None),
         ("ais_250k_161.975M.complex16s", 250e3, 161.975e6, "cs8", None),
         ("harbour 162.025MHz 2.4Msps (1).CS16", 2.4e6, 162.025e6, "cs16", None),
@@ -238,12 +326,13 @@ def test_any_wav_header_plays_or_is_refused(tmp_path_factory, at, junk):
         ("2m_dipole_162M.wav", 96e3, 162e6, "ci16_le", None),
     ],
 )
-def test_names(tmp_path, name, rate, center, format, time):
+def test_names(tmp_path, name, rate, center, format, seconds):
     (tmp_path / name).write_bytes(wav(bytes(80)) if name.endswith("wav") else bytes(80))
     (recording,) = open_recordings(tmp_path / name)
     (dataset,) = recording.datasets
     assert (recording.sample_rate, recording.center_freq) == (rate, center)
-    assert (dataset.format, dataset.captures[0].unix_time) == (format, time)
+    date = dataset.captures[0].date
+    assert (dataset.format, date and date.unix_ns / 1e9) == (format, seconds)
 
 
 @pytest.mark.parametrize(
@@ -254,6 +343,7 @@ def test_names(tmp_path, name, rate, center, format, time):
         ("a_162M_2.4M.cu8", "--rate", Hints(sample_rate=2.4e6)),
         ("a_288k_96k.cu8", "--rate", Hints(sample_rate=96e3)),
         ("a_161.975M_162.025M_288k.cu8", "--freq", Hints(center_freq=162e6)),
+        ("damaged.sdriq", "--format", Hints(96e3, format="cs16")),
         ("headerless.wav", "--format", Hints(96e3, format="cs16")),
     ],
 )

@@ -17,9 +17,11 @@ struct capture {
     /// Per channel. Without it, the run lasts to the end of the file.
     std::optional<std::uint64_t> samples;
     /// Of the first sample; becomes an "rx_time" tag.
-    std::optional<double> unix_time;
+    std::optional<std::int64_t> unix_ns;
     /// Becomes an "rx_freq" tag.
     std::optional<double> center_freq;
+    /// How far `unix_ns` may be from UTC; becomes a "clock_sigma_s" tag.
+    double clock_sigma_s = 1;
 };
 
 /// Reads samples from a file or a pipe, with an output per interleaved channel.
@@ -32,8 +34,10 @@ public:
     /// A `path` of "-" is standard input. `format` is "cu8", "cs8", "cs16", "cf32" or a SigMF
     /// datatype; a real one gives float outputs. Without `captures`, it reads everything.
     /// A single channel can stay `packed` as it is stored, for a receiver of that format.
+    /// With a `live_rate`, the samples come as they are taken, and are dated by their arrival.
     static sptr make(const std::string& path, const std::string& format, int channels = 1,
-                     const std::vector<capture>& captures = {}, bool packed = false);
+                     const std::vector<capture>& captures = {}, bool packed = false,
+                     double live_rate = 0);
 
     /// Ends the stream after the samples already read. Safe to call from any thread.
     virtual void finish() = 0;

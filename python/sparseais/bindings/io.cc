@@ -3,10 +3,8 @@
 
 #include "blocks/dict_values.h"
 #include "blocks/flow_control.h"
-#include "io/sample_format.h"
 
 #include <gnuradio/sparseais/line_sink.h>
-#include <gnuradio/sparseais/sample_source.h>
 
 #include <pybind11/functional.h>
 #include <pybind11/stl.h>
@@ -86,35 +84,8 @@ void bind_sinks(py::module_& module)
         "'tcp://[HOST:]PORT'.");
 }
 
-void bind_sources(py::module_& module)
-{
-    using Count = std::optional<std::uint64_t>;
-    using Value = std::optional<double>;
-    py::class_<capture>(module, "capture")
-        .def(py::init<std::uint64_t, Count, Value, Value>(), "first_byte"_a = 0,
-             "samples"_a = py::none(), "unix_time"_a = py::none(), "center_freq"_a = py::none());
-
-    py::class_<sample_source, gr::sync_block, gr::block, gr::basic_block, sample_source::sptr>(
-        module, "sample_source")
-        .def(py::init([](const Path& path, const std::string& format, int channels,
-                         const std::vector<capture>& captures, bool packed) {
-                 return sample_source::make(path.string(), format, channels, captures, packed);
-             }),
-             "path"_a, "format"_a, "channels"_a = 1, "captures"_a = std::vector<capture>(),
-             "packed"_a = false)
-        .def("finish", &sample_source::finish)
-        .def("samples", &sample_source::samples)
-        .def("failure", &sample_source::failure);
-
-    py::class_<io::SampleFormat>(module, "SampleFormat")
-        .def(py::init(&io::SampleFormat::parse), "name"_a)
-        .def_readonly("complex", &io::SampleFormat::complex)
-        .def_property_readonly("sample_bytes", &io::SampleFormat::sample_bytes);
-}
-
 const Binder binder([](py::module_& module) {
     bind_sinks(module);
-    bind_sources(module);
     py::class_<Backlog>(module, "Backlog")
         .def(py::init<gr::basic_block*>(), "source"_a)
         .def("wait", &Backlog::wait, without_gil())

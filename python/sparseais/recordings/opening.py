@@ -5,7 +5,10 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
+from gnuradio import sparseais
+
 from ..errors import InputError
+from . import sdriq
 from .raw import open_raw
 from .recording import Hints, Recording
 from .sigmf_files import COLLECTION, DATA, META, open_sigmf, open_sigmf_archive
@@ -17,10 +20,16 @@ _DATABASE_SUFFIXES = (".sqlite", ".sqlite3", ".db")
 _CODEC_SUFFIXES = (".flac", ".mp3", ".ogg", ".m4a", ".w64")
 
 
-def open_recordings(path: str | os.PathLike[str], hints: Hints | None = None) -> list[Recording]:
-    """The recordings at `path`, or on standard input for "-". Only an archive holds several."""
-    hints = hints or Hints()
-    recordings = [_as_asked(recording, hints) for recording in _open(os.fspath(path), hints)]
+def open_recordings(
+    path: str | os.PathLike[str], hints: Hints | None = None, head: bytes | None = None
+) -> list[Recording]:
+    """The recordings at `path`, or on standard input for "-". Only an archive holds several.
+
+    `head` is the first 12 bytes of standard input, if the caller has taken them to look for a log.
+    """
+    path, hints = os.fspath(path), hints or Hints()
+    found = [_open_standard_input(hints, head)] if path == "-" else _open(path, hints)
+    recordings = [_as_asked(recording, hints) for recording in found]
     for recording in recordings:
         if hints.channels not in (None, recording.channels):
             raise InputError(
@@ -31,8 +40,6 @@ def open_recordings(path: str | os.PathLike[str], hints: Hints | None = None) ->
 
 
 def _open(path: str, hints: Hints) -> list[Recording]:
-    if path == "-":
-        return [_open_standard_input(hints)]
     file = Path(path)
     suffix = file.suffix.lower()
     if not file.exists():
@@ -54,8 +61,15 @@ def _open(path: str, hints: Hints) -> list[Recording]:
     # A pipe cannot be looked into without losing its first samples.
     if file.is_file():
         with open(path, "rb", buffering=0) as stream:
-            if is_wav(read_exactly(stream, 12)):
+            if is_wav(start := read_exactly(stream, 12)):
                 return [open_wav(path, stream, hints)]
+            if sdriq.is_sdriq(start := start + read_exactly(stream, sdriq.HEADER.size - 12)):
+                return [sdriq.open_sdriq(path, start, hints)]
+        if suffix == sdriq.SUFFIX and not hints.format:
+            raise InputError(
+                f"{path}: its header is damaged; pass --rate, --freq and --format "
+                "(cs16, or ci24in32 for 24 bits)"
+            )
         if suffix in _DATABASE_SUFFIXES:
             raise InputError(f"{path} is neither a recording nor an archive of bursts")
         if suffix == ".wav" and not hints.format:
@@ -63,12 +77,12 @@ def _open(path: str, hints: Hints) -> list[Recording]:
     return [open_raw(path, hints)]
 
 
-def _open_standard_input(hints: Hints) -> Recording:
+def _open_standard_input(hints: Hints, head: bytes | None) -> Recording:
     if os.isatty(0):
         raise InputError("standard input is a terminal; pipe samples into `-`")
     if not hints.sample_rate and not hints.format:
         with open(0, "rb", buffering=0, closefd=False) as stream:
-            if is_wav(read_exactly(stream, 12)):
+            if is_wav(read_exactly(stream, 12) if head is None else head):
                 return open_wav("-", stream, hints)
     return open_raw("-", hints)
 
@@ -94,4 +108,5 @@ def _as_asked(recording: Recording, hints: Hints) -> Recording:
 
 
 def _real_format(format: str) -> str:
-    return {"cs8": "ri8", "cs16": "ri16_le", "cf32": "rf32_le"}.get(format, "r" + format[1:])
+    name: str = sparseais.SampleFormat(format).name
+    return "r" + name[1:]

@@ -21,5 +21,5 @@ def open_raw(path: str, hints: Hints) -> Recording:
     channels = hints.channels or 1
     seekable = path != "-" and os.path.isfile(path)
     samples = os.path.getsize(path) // frame_bytes(format, channels) if seekable else None
-    dataset = Dataset(path, format, channels, (Capture(0, samples, name.unix_time),))
+    dataset = Dataset(path, format, channels, (Capture(0, samples, name.date),))
     return Recording(title, (dataset,), rate, hints.center_freq or name.center_freq())

@@ -2,7 +2,7 @@
 """Where a recording's samples lie, whatever its format."""
 
 import math
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any
 
@@ -10,6 +10,7 @@ from gnuradio import sparseais
 
 from ..errors import InputError
 from ..station import MAX_ANTENNAS
+from .dates import Date
 
 DEFAULT_CENTER_HZ = 162e6
 
@@ -44,8 +45,13 @@ class Capture:
 
     first_byte: int = 0
     samples: int | None = None
-    unix_time: float | None = None
+    #: Of the first sample.
+    date: Date | None = None
     center_freq: float | None = None
+
+    def for_reader(self) -> Any:
+        unix_ns, sigma_s = self.date or (None, 0)
+        return sparseais.capture(self.first_byte, self.samples, unix_ns, self.center_freq, sigma_s)
 
 
 @dataclass(frozen=True)
@@ -57,9 +63,11 @@ class Dataset:
     channels: int
     captures: tuple[Capture, ...]
 
-    def reader(self, packed: bool) -> Any:
-        captures = [sparseais.capture(**asdict(capture)) for capture in self.captures]
-        return sparseais.sample_source(self.path, self.format, self.channels, captures, packed)
+    def reader(self, packed: bool, live_rate: float) -> Any:
+        captures = [capture.for_reader() for capture in self.captures]
+        return sparseais.sample_source(
+            self.path, self.format, self.channels, captures, packed, live_rate
+        )
 
     @property
     def samples(self) -> int | None:
@@ -84,9 +92,13 @@ class Recording:
     def audio(self) -> bool:
         return not sparseais.SampleFormat(self.datasets[0].format).complex
 
-    def outputs(self, packed: bool = False) -> list[tuple[Any, int]]:
-        """Opens the files, and gives the block and port of each channel."""
-        readers = [(dataset.reader(packed), dataset.channels) for dataset in self.datasets]
+    def outputs(self, packed: bool = False, live: bool = False) -> list[tuple[Any, int]]:
+        """Opens the files, and gives the block and port of each channel.
+
+        `live` samples come through a pipe as they are taken, and are dated by their arrival.
+        """
+        live_rate = self.sample_rate if live else 0
+        readers = [(each.reader(packed, live_rate), each.channels) for each in self.datasets]
         return [(reader, port) for reader, channels in readers for port in range(channels)]
 
 

@@ -12,6 +12,7 @@ import struct
 from collections.abc import Iterator
 
 from ..errors import InputError
+from .auxi import read_auxi
 from .names import read_name
 from .recording import Capture, Dataset, Hints, Recording, frame_bytes
 
@@ -27,6 +28,7 @@ _VALUE_TYPES = {
 _CHUNK = struct.Struct("<4sI")
 _MAX_HEADER_CHUNK = 1 << 24
 _MAX_CHUNKS = 1000
+_LAYOUT_BYTES = 16
 
 
 def is_wav(start: bytes) -> bool:
@@ -56,13 +58,15 @@ def open_wav(path: str, file: io.FileIO, hints: Hints) -> Recording:
         raise InputError(f"{title} does not say its sample rate; pass --rate HZ")
 
     name = read_name(path)
-    capture = Capture()
+    center, date = read_auxi(chunks.get(b"auxi", b""), name.date)
+    captures = [Capture()]
     if file.seekable():
-        start = file.tell()
-        samples = _data_bytes(file, declared) // frame_bytes(format, channels)
-        capture = Capture(start, samples, name.unix_time)
-    center = hints.center_freq or _auxi_center(chunks.get(b"auxi", b"")) or name.center_freq()
-    return Recording(title, (Dataset(path, format, channels, (capture,)),), rate, center)
+        frame = frame_bytes(format, channels)
+        captures = []
+        for first_byte, size in _data_chunks(file, declared, chunks, title):
+            captures.append(Capture(first_byte, size // frame, None if captures else date))
+    center = hints.center_freq or center or name.center_freq()
+    return Recording(title, (Dataset(path, format, channels, tuple(captures)),), rate, center)
 
 
 def read_exactly(file: io.FileIO, size: int) -> bytes:
@@ -85,23 +89,41 @@ def _header_chunks(file: io.FileIO) -> Iterator[tuple[bytes, bytes]]:
         yield name, read_exactly(file, size + size % 2)
 
 
-def _data_bytes(file: io.FileIO, declared: int) -> int:
-    """A killed recorder leaves the size 0 or stale, and past 4 GiB it wraps.
+def _data_chunks(
+    file: io.FileIO, declared: int, header: dict[bytes, bytes], title: str
+) -> Iterator[tuple[int, int]]:
+    """The first byte and size of each, also where whole files were joined end to end.
 
-    So it counts only if another chunk follows the samples.
+    A killed recorder leaves the size 0 or stale, and past 4 GiB it wraps. So a size counts only if
+    another chunk follows the samples.
     """
-    start = file.tell()
-    available = os.fstat(file.fileno()).st_size - start
-    end = declared + declared % 2
-    if end + _CHUNK.size <= available:
-        name, size = _CHUNK.unpack(os.pread(file.fileno(), _CHUNK.size, start + end))
-        if re.fullmatch(rb"[\w ]{4}", name) and size <= min(available - end, _MAX_HEADER_CHUNK):
-            return declared
-    return available
+    length = os.fstat(file.fileno()).st_size
+    start, size, name = file.tell(), declared, b"data"
+    while True:
+        following = start + size + size % 2
+        chunk = _chunk_at(file, following, length)
+        if name == b"data":
+            yield start, size if chunk else length - start
+        elif name in header and _differs(name, os.pread(file.fileno(), size, start), header):
+            raise InputError(f"{title} joins WAVs of different formats or centres; decode each")
+        if not chunk:
+            return
+        start, (name, size) = following + _CHUNK.size, chunk
 
 
-def _auxi_center(body: bytes) -> float | None:
-    if b"<" in body[:4] and (xml := body.replace(b"\0", b"")).count(b"RadioCenterFreq"):
-        match = re.search(rb'RadioCenterFreq="(\d+)', xml)
-        return float(match[1]) if match else None
-    return float(int.from_bytes(body[32:36], "little")) or None
+def _chunk_at(file: io.FileIO, at: int, length: int) -> tuple[bytes, int] | None:
+    """The name and size of what looks like a chunk. A file's own header counts as one."""
+    if at + _CHUNK.size > length:
+        return None
+    start = os.pread(file.fileno(), 12, at)
+    name, size = _CHUNK.unpack_from(start)
+    if is_wav(start):
+        return name, 4
+    fits = re.fullmatch(rb"[\w ]{4}", name) and size <= min(length - at, _MAX_HEADER_CHUNK)
+    return (name, size) if fits or name == b"data" else None
+
+
+def _differs(name: bytes, body: bytes, header: dict[bytes, bytes]) -> bool:
+    if name == b"auxi":
+        return read_auxi(body, None).center_freq != read_auxi(header[name], None).center_freq
+    return name == b"fmt " and body[:_LAYOUT_BYTES] != header[name][:_LAYOUT_BYTES]
