@@ -25,8 +25,8 @@ parameters:
   label: Channel
   dtype: enum
   default: None
-  options: [None, '"A"', '"B"']
-  option_labels: [Both, A, B]
+  options: [None, '"A"', '"B"', '"C"', '"D"']
+  option_labels: [All, A, B, C, D]
   hide: part
 - id: since
   label: Since (s)

@@ -3,16 +3,41 @@
 
 #include "blocks/burst_pdu.h"
 
+#include <algorithm>
+#include <climits>
 #include <cmath>
 
 namespace gr::sparseais::codec {
 namespace {
 
+// Longer text is no label, and would swell every record.
+constexpr std::size_t max_note_bytes = 1024;
+
+using Symbols = std::vector<pmt::pmt_t>;
+
+Symbols symbols(std::initializer_list<const char*> names)
+{
+    Symbols interned;
+    for (const char* name : names)
+        interned.push_back(pmt::mp(name));
+    return interned;
+}
+
+bool holds(const Symbols& symbols, const pmt::pmt_t& key)
+{
+    return std::find(symbols.begin(), symbols.end(), key) != symbols.end();
+}
+
 struct Keys {
-    const pmt::pmt_t channel = pmt::mp("channel"), toa = pmt::mp("toa_s"),
-                     time = pmt::mp("unix_time"), mmsi = pmt::mp("mmsi"),
-                     dictionary = pmt::mp("dictionary"), bearing = pmt::mp("bearing_deg"),
-                     sigma = pmt::mp("bearing_sigma_deg"), check = pmt::mp("position_check");
+    const pmt::pmt_t channel = pmt::mp("channel"), mmsi = pmt::mp("mmsi"),
+                     dictionary = pmt::mp("dictionary"), run = pmt::mp("archive_run");
+    /// A burst's keys that lie beside the bytes, less the channel and the MMSI.
+    const Symbols labels = symbols({"station", "toa_s", "toa_sigma_s", "sample", "unix_ns",
+                                    "unix_time", "clock_sigma_s", "slot", "level_dbfs", "aided"});
+    /// Those that the bytes hold, or that follow from them and the station's place.
+    const Symbols coded = symbols({"freq_offset_hz", "snr_db", "noise_power", "h", "bt", "collided",
+                                   "antennas", "response_variance", "sample_rate", "crc_ok",
+                                   "claimed_bearing_deg", "claimed_range_m"});
 };
 
 const Keys& keys()
@@ -41,72 +66,120 @@ SharedDictionary unpack(const pmt::pmt_t& packed)
     return last.parsed;
 }
 
-pmt::pmt_t lookup(const pmt::pmt_t& pdu, const pmt::pmt_t& key)
+template <class Visitor>
+void for_each_entry(pmt::pmt_t dict, Visitor visit)
 {
-    return pmt::dict_ref(pmt::car(pdu), key, pmt::PMT_NIL);
+    for (; pmt::is_pair(dict); dict = pmt::cdr(dict))
+        if (const pmt::pmt_t entry = pmt::car(dict); pmt::is_pair(entry))
+            visit(pmt::car(entry), pmt::cdr(entry));
 }
 
-std::optional<double> number(const pmt::pmt_t& value)
+std::optional<Note> to_note(const pmt::pmt_t& value)
 {
+    if (pmt::is_bool(value))
+        return pmt::to_bool(value);
+    if (pmt::is_integer(value))
+        return std::int64_t(pmt::to_long(value));
+    if (pmt::is_uint64(value) && pmt::to_uint64(value) <= INT64_MAX)
+        return std::int64_t(pmt::to_uint64(value));
     if (pmt::is_real(value) && std::isfinite(pmt::to_double(value)))
         return pmt::to_double(value);
+    if (pmt::is_symbol(value) && pmt::symbol_to_string(value).size() <= max_note_bytes)
+        return pmt::symbol_to_string(value);
     return {};
+}
+
+struct PackNote {
+    pmt::pmt_t operator()(bool value) const { return pmt::from_bool(value); }
+    pmt::pmt_t operator()(double value) const { return pmt::from_double(value); }
+    pmt::pmt_t operator()(const std::string& value) const { return pmt::intern(value); }
+    // A long has 32 bits on some boards.
+    pmt::pmt_t operator()(std::int64_t value) const
+    {
+        return value > LONG_MAX ? pmt::from_uint64(value) : pmt::from_long(value);
+    }
+};
+
+/// Takes from a PDU what a Burst has no place for.
+void read_notes(const pmt::pmt_t& pdu, Code& code)
+{
+    const Keys& key = keys();
+    bool has_channel = false;
+    for_each_entry(pmt::car(pdu), [&](const pmt::pmt_t& name, const pmt::pmt_t& value) {
+        if (name == key.channel)
+            has_channel = true;
+        else if (name == key.run && pmt::is_symbol(value))
+            code.archive_run = pmt::symbol_to_string(value);
+        else if (name == key.mmsi && pmt::is_integer(value) && !code.mmsi)
+            code.mmsi = pmt::to_long(value);
+        else if (name == key.mmsi || holds(key.labels, name) || holds(key.coded, name))
+            return;
+        else if (auto note = to_note(value); note && pmt::is_symbol(name))
+            code.notes.emplace(pmt::symbol_to_string(name), std::move(*note));
+    });
+    if (!has_channel)
+        code.channel = 0;
+}
+
+pmt::pmt_t with_notes(pmt::pmt_t meta, const Code& code)
+{
+    for (const auto& [name, note] : code.notes)
+        meta = pmt::acons(pmt::intern(name), std::visit(PackNote(), note), meta);
+    if (!code.archive_run.empty())
+        meta = pmt::acons(keys().run, pmt::intern(code.archive_run), meta);
+    return meta;
 }
 
 } // namespace
 
 pmt::pmt_t code_to_pdu(const Code& code)
 {
+    ais::Burst labels;
+    copy_labels(code, labels);
     pmt::pmt_t meta = pmt::make_dict();
-    meta = pmt::acons(keys().channel, pmt::mp(std::string(1, code.channel)), meta);
-    meta = pmt::acons(keys().toa, pmt::from_double(code.toa_s), meta);
-    meta = pmt::acons(keys().time, pmt::from_double(code.unix_time), meta);
+    for_each_entry(pmt::car(to_pdu(labels)), [&](const pmt::pmt_t& name, const pmt::pmt_t& value) {
+        if (holds(keys().labels, name) || (name == keys().channel && code.channel))
+            meta = pmt::acons(name, value, meta);
+    });
     if (code.mmsi)
         meta = pmt::acons(keys().mmsi, pmt::from_long(*code.mmsi), meta);
     if (code.dictionary)
         meta = pmt::acons(keys().dictionary, pack(code.dictionary), meta);
-    return with_notes(pmt::cons(meta, pmt::init_u8vector(code.data.size(), code.data)), code.notes);
+    return pmt::cons(with_notes(meta, code), pmt::init_u8vector(code.data.size(), code.data));
 }
 
 Code code_from_pdu(const pmt::pmt_t& pdu)
 {
     if (!pmt::is_pair(pdu) || !pmt::is_dict(pmt::car(pdu)) || !pmt::is_u8vector(pmt::cdr(pdu)))
         throw std::invalid_argument("a sparse code is a PDU: a dictionary paired with bytes");
-    const ais::Burst labels = from_pdu(pdu, false);
-    if (!std::isfinite(labels.toa_s))
+    Code code;
+    code.data = pmt::u8vector_elements(pmt::cdr(pdu));
+    copy_labels(from_pdu(pdu, false), code);
+    if (!std::isfinite(code.toa_s))
         throw std::invalid_argument("a sparse code's time is not a number");
-    Code code{pmt::u8vector_elements(pmt::cdr(pdu)),
-              nullptr,
-              labels.channel,
-              labels.toa_s,
-              labels.unix_time(),
-              {},
-              read_notes(pdu)};
-    if (const auto mmsi = lookup(pdu, keys().mmsi); pmt::is_integer(mmsi))
-        code.mmsi = pmt::to_long(mmsi);
-    if (const auto dictionary = lookup(pdu, keys().dictionary); pmt::is_u8vector(dictionary))
+    read_notes(pdu, code);
+    const auto dictionary = pmt::dict_ref(pmt::car(pdu), keys().dictionary, pmt::PMT_NIL);
+    if (pmt::is_u8vector(dictionary))
         code.dictionary = unpack(dictionary);
     return code;
 }
 
-Notes read_notes(const pmt::pmt_t& pdu)
+Code encode_pdu(const pmt::pmt_t& pdu, Mode mode, const SharedDictionary& dictionary)
 {
-    Notes notes{number(lookup(pdu, keys().bearing)), number(lookup(pdu, keys().sigma)), {}};
-    if (const auto check = lookup(pdu, keys().check); pmt::is_symbol(check))
-        notes.position_check = pmt::symbol_to_string(check);
-    return notes;
+    Code code = encode(from_pdu(pdu), mode, dictionary);
+    const auto mmsi = code.mmsi;
+    read_notes(pdu, code);
+    // The bits say who sent it, whatever the PDU claims.
+    code.mmsi = mmsi;
+    return code;
 }
 
-pmt::pmt_t with_notes(const pmt::pmt_t& pdu, const Notes& notes)
+pmt::pmt_t decode_to_pdu(const Code& code, bool with_samples)
 {
-    pmt::pmt_t meta = pmt::car(pdu);
-    if (notes.bearing_deg)
-        meta = pmt::acons(keys().bearing, pmt::from_double(*notes.bearing_deg), meta);
-    if (notes.bearing_sigma_deg)
-        meta = pmt::acons(keys().sigma, pmt::from_double(*notes.bearing_sigma_deg), meta);
-    if (notes.position_check)
-        meta = pmt::acons(keys().check, pmt::mp(*notes.position_check), meta);
-    return pmt::cons(meta, pmt::cdr(pdu));
+    const pmt::pmt_t pdu = to_pdu(decode(code, with_samples));
+    const pmt::pmt_t meta =
+        code.channel ? pmt::car(pdu) : pmt::dict_delete(pmt::car(pdu), keys().channel);
+    return pmt::cons(with_notes(meta, code), pmt::cdr(pdu));
 }
 
 } // namespace gr::sparseais::codec

@@ -12,8 +12,9 @@ pmt::pmt_t code_to_pdu(const Code& code);
 /// Throws std::invalid_argument, naming the fault, if `pdu` is not a code.
 Code code_from_pdu(const pmt::pmt_t& pdu);
 
-/// These two take the PDU of a burst or of a code.
-Notes read_notes(const pmt::pmt_t& pdu);
-pmt::pmt_t with_notes(const pmt::pmt_t& pdu, const Notes& notes);
+/// `encode` for a burst's PDU. Other blocks' keys become notes, if they hold a number, a flag or
+/// text.
+Code encode_pdu(const pmt::pmt_t& pdu, Mode mode, const SharedDictionary& dictionary);
+pmt::pmt_t decode_to_pdu(const Code& code, bool with_samples);
 
 } // namespace gr::sparseais::codec

@@ -46,7 +46,7 @@ void transfer_message(Coder& coder, Header& header)
     require_intact(payload.size() <= ais::max_payload_bytes);
     for (auto& byte : payload)
         byte = coder.bits(byte, 8);
-    if (payload.empty())
+    if (payload.empty() || header.kind == Kind::message)
         return;
     header.preamble = coder.bits(header.preamble, 2);
     header.h_steps = bounded(coder.integer(header.h_steps, 3), max_h_steps);
@@ -88,8 +88,8 @@ void Header::transfer(Coder& coder)
     collided = coder.flag(collided, 224);
     offset_tenth_hz = transfer_if_known(coder, offset_tenth_hz, 12);
     snr_tenth_db = transfer_if_known(coder, snr_tenth_db, 8);
-    noise_quarter_db = transfer_power(coder, noise_quarter_db, -160, 7);
-    if (kind <= Kind::pieces_and_residual)
+    noise_quarter_db = kind == Kind::message ? 0 : transfer_power(coder, noise_quarter_db, -160, 7);
+    if (has_message())
         transfer_message(coder, *this);
     require_intact(kind != Kind::remodulated || !payload.empty());
     transfer_response(coder, *this);
@@ -104,7 +104,9 @@ void Header::describe(ais::Burst& burst) const
     burst.h = ais::nominal_h + h_steps * h_unit;
     burst.bt = ais::nominal_bt + bt_steps * bt_unit;
     burst.payload = payload;
-    if (!payload.empty())
+    if (kind == Kind::message)
+        burst.noise_power = burst.h = burst.bt = ais::unmeasured;
+    else if (!payload.empty())
         burst.symbols = ais::frame_symbols(payload, first_symbol(preamble), preamble >> 1);
     for (const auto& entry : response)
         burst.response.push_back(entry.value() * amplitude(response_step_quarter_db));
@@ -147,6 +149,8 @@ ais::Samples PaperCode::rebuild(const sparse::Dictionary& dictionary) const
 
 void Contents::transfer_waveform(Coder& coder, const sparse::Dictionary* dictionary)
 {
+    if (header.kind == Kind::message)
+        return;
     if (uses_dictionary() && !dictionary)
         throw std::invalid_argument("a sparse code lacks its dictionary");
     step_quarter_db = transfer_power(coder, step_quarter_db, header.noise_quarter_db, 4);
@@ -180,13 +184,12 @@ ais::Samples Contents::rebuild(const sparse::Dictionary* dictionary) const
 ais::Burst decode(const Code& code, bool with_samples)
 {
     ais::Burst burst;
-    burst.channel = code.channel;
-    burst.toa_s = code.toa_s;
-    burst.set_unix_time(code.unix_time);
+    copy_labels(code, burst);
     Coder coder(code.data);
     Contents contents;
     contents.header.transfer(coder);
     contents.header.describe(burst);
+    burst.aided &= burst.crc_ok();
     if (with_samples) {
         contents.transfer_waveform(coder, code.dictionary.get());
         coder.require_end();

@@ -10,7 +10,7 @@
 
 namespace gr::sparseais::codec {
 
-enum class Kind { remodulated, unpredicted, pieces_and_residual, pieces, paper, count };
+enum class Kind { remodulated, unpredicted, pieces_and_residual, pieces, paper, message, count };
 
 /// Powers are in quarters of a dB, from -300 to 300 dB.
 constexpr int max_quarter_db = 1200;
@@ -38,6 +38,8 @@ struct Header {
     std::vector<sparse::Steps> response;
     int response_variance_quarter_db = 0;
     int response_step_quarter_db = 0;
+
+    bool has_message() const { return kind <= Kind::pieces_and_residual || kind == Kind::message; }
 
     void transfer(sparse::Coder& coder);
     /// Sets every field of `burst` that the header holds.
@@ -68,7 +70,10 @@ struct Contents {
     sparse::Residual residual;
     PaperCode paper;
 
-    bool uses_dictionary() const { return header.kind >= Kind::pieces_and_residual; }
+    bool uses_dictionary() const
+    {
+        return header.kind >= Kind::pieces_and_residual && header.kind <= Kind::paper;
+    }
     bool has_residual() const { return header.kind <= Kind::pieces_and_residual; }
 
     /// What follows the header.

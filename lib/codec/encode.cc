@@ -82,8 +82,10 @@ Header header_of(const Burst& burst, Mode mode)
     if (mode == Mode::faithful && burst.crc_ok()) {
         header.payload = burst.payload;
         header.preamble = likeliest_preamble(burst.symbols);
-        header.h_steps = whole((burst.h - ais::nominal_h) / h_unit, max_h_steps);
-        header.bt_steps = whole((burst.bt - ais::nominal_bt) / bt_unit, max_bt_steps);
+        if (std::isfinite(burst.h))
+            header.h_steps = whole((burst.h - ais::nominal_h) / h_unit, max_h_steps);
+        if (std::isfinite(burst.bt))
+            header.bt_steps = whole((burst.bt - ais::nominal_bt) / bt_unit, max_bt_steps);
     }
     if (burst.response.size() > (mode == Mode::faithful ? 0 : 1)) {
         // A step of a quarter of the deviation adds a tenth of it as error.
@@ -187,10 +189,17 @@ Code encode(const Burst& heard, Mode mode, const SharedDictionary& dictionary)
     if (!std::isfinite(heard.toa_s))
         throw std::invalid_argument("a burst's time is not a number");
     const Burst burst = checked_and_combined(heard);
-    Code code{{}, nullptr, burst.channel, burst.toa_s, burst.unix_time(), {}, {}};
+    Code code;
+    copy_labels(burst, code);
     if (burst.crc_ok())
         code.mmsi = ais::mmsi(burst.payload);
     Contents contents;
+    if (burst.samples.empty() && std::isnan(burst.h)) {
+        contents.header = header_of(burst, Mode::faithful);
+        contents.header.kind = Kind::message;
+        offer(contents, nullptr, code);
+        return code;
+    }
     contents.header = header_of(burst, mode);
     contents.length = burst.samples.size();
     if (mode == Mode::faithful) {

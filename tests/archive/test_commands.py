@@ -1,11 +1,14 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 import json
+import time
 
 import numpy as np
 import pytest
 import sigmf
 from gnuradio import gr, sparseais
 from gnuradio.sparseais.archive import Archive, Selection
+from gnuradio.sparseais.archive.export import export
+from gnuradio.sparseais.errors import InputError
 from gnuradio.sparseais.sparse.layout import shifted
 from support.codes import bursts, changed, unread, write_archive
 
@@ -103,10 +106,16 @@ def test_times_select_by_the_clock(cli, tmp_path):
         cli("archive", "info", path, "--since", ambiguous, fails=True)
 
 
-@pytest.mark.parametrize("clock", [1e3 * NOON, 1e9 * NOON, -1e300])
-def test_a_clock_in_the_wrong_unit_costs_only_the_dates(cli, tmp_path, clock):
-    path = write_archive(tmp_path / "a", [changed(bursts()[0], unix_time=clock)])
-    assert f"{clock:g} s" in cli("archive", "info", path).stdout
+def test_times_select_by_age(cli, tmp_path):
+    aged = [changed(bursts()[0], unix_time=time.time() - 3600 * h) for h in (50, 30, 23, 1)]
+    path = write_archive(tmp_path / "a", aged)
+    assert info(cli, path, "--since", "24h")["bursts"] == 2
+    assert info(cli, path, "--since", "2 days ago", "--until", "90m")["bursts"] == 2
+
+
+def test_a_clock_in_the_wrong_unit_costs_only_the_dates(cli, tmp_path):
+    path = write_archive(tmp_path / "a", [changed(bursts()[0], unix_time=1e3 * NOON)])
+    assert info(cli, path)["first_unix_time"] is None
     cli("archive", "export", path, tmp_path / "out")
     assert "datetime" not in (tmp_path / "out.sigmf-meta").read_text()
 
@@ -133,16 +142,31 @@ def test_export_is_valid_sigmf_that_decodes_again(cli, tmp_path):
     assert sparseais.read_nmea(lines) == [(burst.payload, "A") for burst in stored]
 
 
-def test_export_replaces_nothing_unasked(cli, harbour, tmp_path):
-    path, out = harbour[0], tmp_path / "out.sigmf-meta"
-    data = tmp_path / "out.sigmf-data"
-    data.write_text("a recording")
-    assert "--force" in cli("archive", "export", path, out, fails=True).stderr
-    assert (
-        "matches" in cli("archive", "export", path, out, "--force", "--mmsi", 1, fails=True).stderr
-    )
-    for nameless in ("", "-"):
-        assert "a name" in cli("archive", "export", path, nameless, fails=True, cwd=tmp_path).stderr
-    assert list(tmp_path.iterdir()) == [data] and data.read_text() == "a recording"
-    cli("archive", "export", path, out, "--force")
-    assert data.stat().st_size > 100_000
+def test_export_replaces_only_an_export_and_only_if_asked(harbour, tmp_path):
+    meta, data = tmp_path / "out.sigmf-meta", tmp_path / "out.sigmf-data"
+    with Archive(harbour[0]) as archive:
+        for foreign in ([data], [meta], [meta, data]):
+            for file in foreign:
+                file.write_text("a recording")
+            with pytest.raises(InputError, match="not an export"):
+                export(archive, meta, overwrite=True)
+            assert {file.read_text() for file in tmp_path.iterdir()} == {"a recording"}
+            for file in foreign:
+                file.unlink()
+        count = export(archive, data)
+        whole = data.read_bytes()
+        with pytest.raises(InputError, match="--force"):
+            export(archive, meta)
+        with pytest.raises(InputError, match="matches"):
+            export(archive, meta, Selection([1]), overwrite=True)
+        assert data.read_bytes() == whole
+        assert 0 < export(archive, meta, Selection(channel="A"), overwrite=True) < count
+        assert data.stat().st_size < len(whole)
+
+
+@pytest.mark.parametrize("name", ["", "-", "x.sigmf", "x.kml", "x.json", "x.csv.gz", "x.7z"])
+def test_export_refuses_a_name_that_it_would_not_live_up_to(harbour, tmp_path, monkeypatch, name):
+    monkeypatch.chdir(tmp_path)
+    with Archive(harbour[0]) as archive, pytest.raises(InputError, match="name"):
+        export(archive, name)
+    assert not list(tmp_path.iterdir())

@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 from gnuradio import sparseais
 from gnuradio.sparseais.archive import Archive, ArchiveWriter, Selection, is_archive
+from gnuradio.sparseais.archive.layout import PAGE_BYTES as PAGE
 from gnuradio.sparseais.errors import InputError
 from gnuradio.sparseais.sparse import Code, encode
 from hypothesis import given
@@ -18,7 +19,6 @@ from hypothesis import strategies as st
 from support.codes import bursts, changed, unread, write_archive
 from support.lines import feed
 
-PAGE = 4096
 COUNT = 1200
 
 
@@ -128,7 +128,7 @@ def test_what_is_not_an_archive_is_left_alone(tmp_path, kind):
 
 
 def test_a_later_format_is_refused_untouched(path):
-    execute(path, "PRAGMA user_version = 2")
+    execute(path, "PRAGMA user_version = 3")
     before = path.read_bytes()
     for use in (Archive, ArchiveWriter):
         with pytest.raises(InputError, match="later"):

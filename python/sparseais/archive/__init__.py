@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Every burst, waveform and all, in one SQLite file."""
 
+from .keep import Keep
 from .layout import is_archive
 from .reader import Archive, Record, Run
 from .selection import Selection
@@ -11,6 +12,7 @@ from .writer import ArchiveWriter
 __all__ = [
     "Archive",
     "ArchiveWriter",
+    "Keep",
     "Record",
     "Run",
     "Selection",

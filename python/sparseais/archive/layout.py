@@ -12,14 +12,15 @@ from typing import Any
 from ..errors import InputError
 
 APPLICATION_ID = int.from_bytes(b"SAIS", "big")
-VERSION = 1
+VERSION = 2
+# A commit writes whole pages, so small ones spare the disk. Smaller still would be a fifth empty.
+PAGE_BYTES = 2048
 
 #: A burst's Unix time if it has one, and otherwise its seconds from the start of its run.
 TIME = "(CASE unix_time WHEN 0 THEN toa_s ELSE unix_time END)"
 
-SCHEMA = (
+_FORMAT_1 = (
     f"PRAGMA application_id = {APPLICATION_ID}",
-    f"PRAGMA user_version = {VERSION}",
     "CREATE TABLE runs (id INTEGER PRIMARY KEY, started REAL NOT NULL, station TEXT)",
     """CREATE TABLE dictionaries (
     id INTEGER PRIMARY KEY, checksum INTEGER NOT NULL, atoms BLOB NOT NULL)""",
@@ -36,23 +37,51 @@ SCHEMA = (
     bearing_deg REAL,
     bearing_sigma_deg REAL,
     position_check TEXT)""",
-    "CREATE INDEX bursts_by_mmsi ON bursts (mmsi) WHERE mmsi IS NOT NULL",
-    f"CREATE INDEX bursts_by_time ON bursts ({TIME})",
 )
+#: Format 1 had these, and each burst rewrote a page of both. Format 2 has shelves instead.
+FORMAT_1_INDEXES = ("bursts_by_mmsi", "bursts_by_time")
+
+# From `channel` on, the columns of `bursts` are a Code's labels, in their order.
+FORMAT_1_LABELS = 7
+_ADDED_COLUMNS = (
+    "unix_ns INTEGER",
+    "clock_sigma_s REAL",
+    "toa_sigma_s REAL",
+    "sample INTEGER",
+    "level_dbfs REAL",
+    "aided INTEGER",
+    "slot INTEGER",
+    "station TEXT",
+    "mirror_bearing_deg REAL",
+    "extra TEXT",
+)
+# No row is rewritten, so this takes the same few milliseconds on an archive of any size.
+_FORMAT_2 = (
+    "ALTER TABLE runs ADD COLUMN source TEXT",
+    *(f"ALTER TABLE bursts ADD COLUMN {column}" for column in _ADDED_COLUMNS),
+    """CREATE TABLE shelves (
+    shelf INTEGER PRIMARY KEY, earliest REAL, latest REAL, oldest REAL)""",
+    """CREATE TABLE shelf_ships (
+    shelf INTEGER, ship INTEGER, places TEXT NOT NULL, PRIMARY KEY (shelf, ship)) WITHOUT ROWID""",
+    "CREATE TABLE absorbed (name TEXT PRIMARY KEY) WITHOUT ROWID",
+)
+#: The statements that lead from each version to the next. A blank database has version 0.
+UPGRADES = (_FORMAT_1, _FORMAT_2)
 
 _NUMBERS = struct.Struct("<qqqdddd")
+_ADDED_NUMBERS = struct.Struct("<qqqqdddd")
 
 PathLike = str | os.PathLike[str]
 
 
-def checksum(data: bytes, start: int = 0) -> int:
+def checksum(data: bytes) -> int:
     """The CRC-32 as a signed number, which SQLite keeps in four bytes."""
-    return (zlib.crc32(data, start) ^ 1 << 31) - (1 << 31)
+    return (zlib.crc32(data) ^ 1 << 31) - (1 << 31)
 
 
 def burst_checksum(run: int, dictionary: int | None, code: bytes, *labels: Any) -> int:
     """Of the columns that follow it."""
-    channel, toa_s, unix_time, mmsi, bearing, sigma, check = labels
+    channel, toa_s, unix_time, mmsi, bearing, sigma, check, *added = labels
     numbers = _NUMBERS.pack(
         run,
         -1 if dictionary is None else dictionary,
@@ -63,7 +92,21 @@ def burst_checksum(run: int, dictionary: int | None, code: bytes, *labels: Any) 
         -1 if bearing is None else bearing + 0.0,
         -1 if sigma is None else sigma + 0.0,
     )
-    return checksum(code, zlib.crc32(numbers + (channel + (check or "")).encode()))
+    covered = numbers + (channel + (check or "")).encode() + code
+    if added.count(None) == len(added):
+        return checksum(covered)
+    unix_ns, clock_sigma, toa_sigma, sample, level, aided, slot, station, mirror, extra = added
+    numbers = _ADDED_NUMBERS.pack(
+        unix_ns,
+        -1 if sample is None else sample,
+        aided,
+        -1 if slot is None else slot,
+        -1 if clock_sigma is None else clock_sigma + 0.0,
+        -1 if toa_sigma is None else toa_sigma + 0.0,
+        -1 if level is None else level + 0.0,
+        -1 if mirror is None else mirror + 0.0,
+    )
+    return checksum(covered + numbers + ((station or "") + (extra or "")).encode())
 
 
 def connect(path: PathLike, options: str) -> sqlite3.Connection:
@@ -94,6 +137,12 @@ def pragma(database: sqlite3.Connection, name: str) -> int:
     return int(database.execute(f"PRAGMA {name}").fetchone()[0])
 
 
-def check_version(database: sqlite3.Connection, path: PathLike) -> None:
-    if (version := pragma(database, "user_version")) != VERSION:
+def known_version(database: sqlite3.Connection, path: PathLike) -> int:
+    if not 0 <= (version := pragma(database, "user_version")) <= VERSION:
         raise InputError(f"{path} has archive format {version}: use a later gr-sparseais")
+    return version
+
+
+def error_code(error: Exception) -> int:
+    """SQLite's primary result code, or 0."""
+    return int(getattr(error, "sqlite_errorcode", 0)) & 0xFF

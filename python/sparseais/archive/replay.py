@@ -6,9 +6,13 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
+import pmt
+
 from ..sparse.repeats import NEIGHBOURS, Repeats
 from ..sparseais_python import Burst, redemodulate
 from .reader import Record
+
+_RUN = pmt.intern("archive_run")
 
 
 class Replay:
@@ -61,10 +65,16 @@ class Replay:
         self.found += len(found)
         if not found or record.burst.crc_ok:
             yield stored
-        yield from (burst.to_pdu() for burst in found)
+        yield from (_with_run(burst.to_pdu(), code.archive_run) for burst in found)
+
+
+def _with_run(pdu: Any, run: str) -> Any:
+    return pmt.cons(pmt.acons(_RUN, pmt.intern(run), pmt.car(pdu)), pmt.cdr(pdu))
 
 
 def _demodulated(rebuilt: Burst) -> list[Burst]:
+    if not rebuilt.samples.size:
+        return []
     heard: list[Burst] = redemodulate(rebuilt)
     # The one waveform knows nothing of the antennas, and their stored response is its own burst's.
     if len(rebuilt.response) > 1:

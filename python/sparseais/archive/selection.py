@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from numbers import Integral, Real
 
 from ..errors import InputError
-from ..sparseais_python import Burst
+from ..sparseais_python import CHANNEL_HZ, Burst
 from .layout import TIME
 
 
@@ -27,8 +27,8 @@ class Selection:
         if not isinstance(self.mmsi, Collection) or not all(map(_is_mmsi, self.mmsi)):
             raise InputError(f"mmsi is a list of whole numbers below 2**30, not {self.mmsi!r}")
         object.__setattr__(self, "mmsi", tuple(map(int, self.mmsi)))
-        if self.channel not in (None, "A", "B"):
-            raise InputError(f"the channel is A or B, not {self.channel!r}")
+        if self.channel not in (None, *CHANNEL_HZ):
+            raise InputError(f"the channel is one of {', '.join(CHANNEL_HZ)}, not {self.channel!r}")
         if not all(time is None or _is_time(time) for time in (self.since, self.until)):
             raise InputError("since and until are numbers of seconds")
         if self.since is not None and self.until is not None and self.since > self.until:

@@ -1,8 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The block that writes an archive."""
 
-import threading
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from gnuradio import gr
@@ -11,14 +10,10 @@ from ..errors import InputError
 from ..message_block import MessageBlock
 from ..sparse.coding import DictionaryLike, dictionary_for
 from ..sparseais_python import Code, encode_pdu
+from .background import BackgroundWriter
+from .keep import Keep, parse_keep
 from .layout import PathLike
-from .writer import ArchiveWriter
 
-COMMIT_PERIOD_S = 0.5
-# From a fast recording, commit this many at once without waiting for the period.
-BATCH = 4000
-# While the disk is full: some 25 minutes of the busiest traffic, in about 25 MB.
-MOST_HELD = 50_000
 # A stray burst or two must not bring a dictionary of 66 kB into a small archive.
 ATOMS_DECLINED = 20
 
@@ -26,7 +21,9 @@ ATOMS_DECLINED = 20
 class archive_sink(MessageBlock):
     """Appends to an archive the bursts on port "bursts", or an encoder's output on port "codes".
 
-    Each start of the flowgraph is a run of the archive, described by `station`.
+    Each start of the flowgraph is a run of the archive, described by `station` and `source`.
+    `keep`, such as "30d" or "20GB", deletes the oldest bursts. If `live`, a disk that cannot keep
+    up loses bursts, and never slows the flowgraph.
     """
 
     def __init__(
@@ -34,38 +31,60 @@ class archive_sink(MessageBlock):
         path: PathLike,
         station: Mapping[str, Any] | None = None,
         dictionary: DictionaryLike = None,
+        source: str | None = None,
+        keep: Keep | str | None = None,
+        live: bool = False,
     ) -> None:
-        self._path, self._station = path, station
+        self._path, self._station, self._live = path, station, bool(live)
         self._dictionary = dictionary_for("faithful", dictionary)
-        self._writer: ArchiveWriter | None = ArchiveWriter(path, station)
+        self._keep = parse_keep(keep) if keep else Keep()
+        self._runs = [self._open_run()]
         super().__init__("archive_sink")
-        self.written = 0
-        self.code_bytes = 0
-        #: Bursts that the disk had no room for.
-        self.lost = 0
-        #: Why the last commit failed, or None if it did not.
-        self.error: str | None = None
+        self.source = source
+        #: Gets a line when archiving stops, waits or resumes.
+        self.notify: Callable[[str], None] = gr.logger(self.alias()).warn
+        self._has_started = self._is_running = False
+        self._failure: str | None = None
         self._atoms_declined = 0
-        self._held: list[Code] = []
-        self._lock = threading.Lock()
-        self._stopping = threading.Event()
         self.add_input("bursts", self._add_burst)
         self.add_input("codes", self._add_code)
 
+    @property
+    def written(self) -> int:
+        return sum(run.written for run in self._runs)
+
+    @property
+    def code_bytes(self) -> int:
+        return sum(run.code_bytes for run in self._runs)
+
+    @property
+    def lost(self) -> int:
+        """Bursts that the disk had no room for."""
+        return sum(run.lost for run in self._runs)
+
+    @property
+    def error(self) -> str | None:
+        """Why the last commit failed, or None if it did not."""
+        return self._failure or self._runs[-1].error
+
     def start(self) -> bool:
-        self._stopping = threading.Event()
-        threading.Thread(target=self._commit_until, args=(self._stopping,), daemon=True).start()
+        # An exception here would hang the flowgraph.
+        try:
+            if self._has_started:
+                self._runs.append(self._open_run())
+            self._has_started = True
+            self._runs[-1].start(self.source)
+        except (InputError, OSError) as error:
+            self._failure = str(error)
+            self.notify(self._failure)
+        else:
+            self._failure, self._is_running = None, True
         return True
 
     def stop(self) -> bool:
-        self._stopping.set()
-        with self._lock:
-            self._commit()
-            self.lost += len(self._held)
-            self._held = []
-            if self._writer:
-                self._writer.close()
-            self._writer = None
+        if self._is_running:
+            self._is_running = False
+            self._runs[-1].stop()
         return True
 
     def summary(self) -> list[str]:
@@ -74,9 +93,15 @@ class archive_sink(MessageBlock):
         tail = f"; {lost:,} could not be kept" if lost else ""
         return [f"{self.written:,} bursts kept in {self._path}{each}{tail}"]
 
+    def _open_run(self) -> BackgroundWriter:
+        def notify(line: str) -> None:
+            self.notify(line)
+
+        return BackgroundWriter(self._path, self._station, self._keep, self._live, notify)
+
     def _add_burst(self, pdu: Any) -> None:
         code = encode_pdu(pdu, "faithful", self._dictionary)
-        if code.dictionary and self._atoms_declined < ATOMS_DECLINED:
+        if self._atoms_declined < ATOMS_DECLINED and code.dictionary:
             self._atoms_declined += 1
             code = encode_pdu(pdu, "faithful", None)
         self._hold(code)
@@ -88,30 +113,7 @@ class archive_sink(MessageBlock):
         self._hold(code)
 
     def _hold(self, code: Code) -> None:
-        with self._lock:
-            if len(self._held) >= MOST_HELD:
-                self.lost += 1
-                return
-            self._held.append(code)
-            if len(self._held) >= BATCH and not self.error:
-                self._commit()
-
-    def _commit_until(self, stopping: threading.Event) -> None:
-        while not stopping.wait(COMMIT_PERIOD_S):
-            with self._lock:
-                self._commit()
-
-    def _commit(self) -> None:
-        while batch := self._held[:BATCH]:
-            try:
-                self._writer = self._writer or ArchiveWriter(self._path, self._station)
-                self._writer.append(batch)
-            except InputError as error:
-                if not self.error:
-                    gr.logger(self.alias()).error(str(error))
-                self.error = str(error)
-                return
-            self.error = None
-            self.written += len(batch)
-            self.code_bytes += sum(len(code.data) for code in batch)
-            del self._held[:BATCH]
+        if self._is_running:
+            self._runs[-1].add(code)
+        else:
+            self._runs[-1].lost += 1

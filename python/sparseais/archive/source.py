@@ -71,8 +71,10 @@ class archive_source(MessageBlock):
         lines = [f"{replay.records:,} bursts replayed"]
         if replay.found:
             lines.append(f"{replay.found:,} messages found in the stored waveforms")
-        if damaged := self._archive.damaged + replay.damaged:
-            lines.append(f"{damaged:,} records are damaged")
+        if damage := self._archive.damage():
+            lines.append(damage)
+        if replay.damaged:
+            lines.append(f"the waveforms of {replay.damaged:,} records are damaged")
         return lines
 
     def _run(self) -> None:

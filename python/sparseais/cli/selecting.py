@@ -2,6 +2,7 @@
 """The options that choose bursts from an archive."""
 
 import functools
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -9,7 +10,9 @@ from typing import Any
 
 import click
 
+from ..archive.keep import parse_age
 from ..archive.selection import Selection
+from ..sparseais_python import CHANNEL_HZ
 from .parameters import with_options
 
 
@@ -20,6 +23,8 @@ class _Time(click.ParamType):
         self, value: Any, param: click.Parameter | None, ctx: click.Context | None
     ) -> float:
         text = str(value).strip()
+        if (age_s := parse_age(text.removeprefix("-").removesuffix(" ago"))) is not None:
+            return time.time() - age_s
         # Eight digits could be a date or a count of seconds.
         if not (len(text) == 8 and text.isdigit()):
             with suppress(ValueError):
@@ -27,7 +32,9 @@ class _Time(click.ParamType):
             with suppress(ValueError, OverflowError):
                 moment = datetime.fromisoformat(text)
                 return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-        self.fail(f"{value!r} is neither seconds (90.0) nor a UTC time (2027-01-31T12:00)", param)
+        self.fail(
+            f"{value!r} is not an age (24h), a UTC time (2027-01-31T12:00) or seconds (90.0)", param
+        )
 
 
 _OPTIONS = (
@@ -40,13 +47,13 @@ _OPTIONS = (
     ),
     click.option(
         "--channel",
-        type=click.Choice(["A", "B"], case_sensitive=False),
+        type=click.Choice(list(CHANNEL_HZ), case_sensitive=False),
         help="Only this channel's bursts.",
     ),
     click.option(
         "--since",
         type=_Time(),
-        help="Only from this UTC time; for a recording without a clock, seconds into it.",
+        help="Only from this UTC time or this long ago (24h); without a clock, seconds into a run.",
     ),
     click.option("--until", type=_Time(), help="Only before this time."),
 )

@@ -18,10 +18,7 @@ def demodulate(rebuilt: Burst) -> list[Burst]:
     found: list[Burst] = redemodulate(rebuilt)
     for burst in found:
         if burst.crc_ok:
-            toa_s = arrival_by_correlation(burst)
-            if burst.unix_time:
-                burst.unix_time += toa_s - burst.toa_s
-            burst.toa_s = toa_s
+            burst.delay(arrival_by_correlation(burst) - burst.toa_s)
     return found
 
 

@@ -6,8 +6,7 @@ from numpy.typing import NDArray
 
 from ..sparseais_python import Burst, _burst_layout
 
-SAMPLES_PER_BIT, LEAD_BITS, TAIL_BITS, _A_HZ, _B_HZ = _burst_layout
-CHANNEL_HZ = {"A": _A_HZ, "B": _B_HZ}
+SAMPLES_PER_BIT, LEAD_BITS, TAIL_BITS = _burst_layout
 BURST_RATE: float = Burst.sample_rate
 BIT_RATE: float = BURST_RATE / SAMPLES_PER_BIT
 #: The sample that lies at a burst's time of arrival.

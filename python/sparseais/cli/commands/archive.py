@@ -8,9 +8,11 @@ from typing import Any
 import click
 
 from ...archive import Archive, Selection
-from ...archive.export import export, utc_text
-from ...archive.layout import VERSION
+from ...archive.export import export
+from ...archive.sigmf_export import utc_text
+from ...archive.waiting import waiting_files
 from ...errors import InputError
+from ...sparseais_python import CHANNEL_HZ
 from ..selecting import selection_options
 
 _TOTALS = {
@@ -18,8 +20,7 @@ _TOTALS = {
     "decoded": "count(mmsi)",
     "ships": "count(DISTINCT mmsi)",
     "runs": "count(DISTINCT run)",
-    "channel_a": "count(CASE channel WHEN 'A' THEN 1 END)",
-    "channel_b": "count(CASE channel WHEN 'B' THEN 1 END)",
+    **{f"channel_{c.lower()}": f"count(CASE channel WHEN '{c}' THEN 1 END)" for c in CHANNEL_HZ},
     "code_bytes": "coalesce(sum(length(code)), 0)",
     "first_toa_s": "min(toa_s + 0)",
     "last_toa_s": "max(toa_s + 0)",
@@ -42,22 +43,30 @@ def info(path: str, selection: Selection, verify: bool, as_json: bool) -> None:
     """Count an archive's bursts, ships and bytes."""
     with Archive(path) as archive:
         if verify:
-            intact = sum(1 for _ in archive.waveforms(selection))
-            if archive.damaged:
-                raise InputError(f"{path}: {archive.damaged:,} records damaged, {intact:,} intact")
+            _verify(archive, selection)
         values = archive.aggregate(", ".join(_TOTALS.values()), selection)
     files = filter(os.path.exists, (path, f"{path}-wal"))
-    totals = {"format": VERSION, "file_bytes": sum(map(os.path.getsize, files))}
+    totals = {"format": archive.version, "file_bytes": sum(map(os.path.getsize, files))}
     totals.update(zip(_TOTALS, values, strict=True))
     click.echo(json.dumps(totals) if as_json else _described(totals, selection == Selection()))
+    for file in waiting_files(path):
+        click.echo(f"more bursts wait in {file}; the archive's writer moves them over", err=True)
+
+
+def _verify(archive: Archive, selection: Selection) -> None:
+    intact = sum(1 for _ in archive.waveforms(selection))
+    archive.check_pages()
+    if damage := archive.damage():
+        raise InputError(f"{archive.path}: {intact:,} records are intact; {damage}")
 
 
 def _described(totals: dict[str, Any], is_whole: bool) -> str:
     bursts, failed = totals["bursts"], totals["bursts"] - totals["decoded"]
+    channels = {letter: totals[f"channel_{letter.lower()}"] for letter in CHANNEL_HZ}
     rows = {
         "bursts": f"{bursts:,} ({totals['decoded']:,} decoded, {failed:,} failed the CRC)",
         "ships": f"{totals['ships']:,}",
-        "channels": f"A {totals['channel_a']:,}, B {totals['channel_b']:,}",
+        "channels": ", ".join(f"{c} {n:,}" for c, n in channels.items() if n or c in "AB"),
         "runs": f"{totals['runs']:,}",
     }
     if totals["first_unix_time"]:
@@ -77,10 +86,10 @@ def _described(totals: dict[str, Any], is_whole: bool) -> str:
 @click.argument("path", type=click.Path(dir_okay=False))
 @click.argument("output", metavar="OUT.sigmf-meta", type=click.Path(dir_okay=False))
 @selection_options
-@click.option("--force", is_flag=True, help="Replace OUT if it exists.")
+@click.option("--force", is_flag=True, help="Replace OUT if it is an earlier export.")
 def export_command(path: str, output: str, selection: Selection, force: bool) -> None:
     """Write the stored waveforms as SigMF, with an annotation for each burst."""
     with Archive(path) as archive:
         count = export(archive, output, selection, force)
-    damage = f"; {archive.damaged:,} records are damaged" if archive.damaged else ""
+    damage = f"; {archive.damage()}" if archive.damage() else ""
     click.echo(f"{count:,} bursts exported{damage}", err=True)
