@@ -5,6 +5,8 @@
 #include "simulation/transmitter.h"
 #include "blocks/burst_pdu.h"
 
+#include <mutex>
+
 namespace gr::sparseais {
 namespace {
 
@@ -18,6 +20,7 @@ pmt::pmt_t truth_pdu(const Transmission& sent)
     burst.h = sent.h;
     burst.bt = sent.bt;
     burst.collided = sent.collided;
+    burst.slot = sent.slot.value_or(ais::unknown_slot);
     burst.payload = sent.payload;
     burst.symbols = ais::line_symbols(sent);
     const pmt::pmt_t pdu = to_pdu(burst);
@@ -40,13 +43,21 @@ public:
         message_port_register_out(port_);
     }
 
+    void set_ebn0_db(double ebn0_db) override
+    {
+        const std::lock_guard lock(mutex_);
+        simulator_.set_ebn0_db(ebn0_db);
+    }
+
     int work(int count, gr_vector_const_void_star&, gr_vector_void_star& outputs) override
     {
         std::vector<gr_complex*> antennas;
         for (void* output : outputs)
             antennas.push_back(static_cast<gr_complex*>(output));
         std::vector<Transmission> sent;
+        std::unique_lock lock(mutex_);
         const int written = simulator_.read(antennas.data(), count, sent);
+        lock.unlock();
         if (!sent.empty() && !pmt::is_null(message_subscribers(port_)))
             for (const auto& transmission : sent)
                 message_port_pub(port_, truth_pdu(transmission));
@@ -55,6 +66,7 @@ public:
 
 private:
     const pmt::pmt_t port_ = pmt::mp("sent");
+    std::mutex mutex_;
     ais::Simulator simulator_;
 };
 

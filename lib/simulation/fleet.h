@@ -1,43 +1,40 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-// Simulated ships: where they sail, how their transmitters differ, and what they say.
+// Simulated ships: who they are, where they sail, and how their transmitters differ.
 #pragma once
 
 #include "simulation/random.h"
-
-#include <gnuradio/sparseais/scene.h>
+#include "simulation/track.h"
 
 namespace gr::sparseais::ais {
 
-constexpr int simulated_types[] = {1, 2, 3, 4, 5, 8, 18, 21, 24};
-
-class Ship {
-public:
-    /// The `index` sets the kind of ship, and whether it lies.
-    Ship(const Scene& scene, std::uint64_t index, Random& random);
-
-    /// Its level, its transmitter and its place at this time, with no payload.
-    Transmission transmission(double time_s) const;
-
-    Payload next_message(const Scene& scene, double time_s, Random& random);
-
-private:
+struct Ship {
     enum class Kind { class_a, class_b, base_station, buoy };
 
-    int next_type(Random& random) const;
-    /// Metres north of the station, plus i times metres east, so that the angle is the bearing.
-    std::complex<double> place(double time_s) const;
+    /// The `index` sets the kind of ship, and whether it lies or is odd.
+    Ship(const Scene& scene, std::uint64_t index, Random& random);
 
-    Kind kind_;
-    std::uint32_t mmsi_;
-    std::string name_, call_sign_, destination_;
-    int length_m_, ship_type_;
+    /// Its level and its transmitter, from this place and with no payload.
+    Transmission transmission(Place place) const;
+
+    Kind kind;
+    std::uint32_t mmsi;
+    std::string name, call_sign, destination;
+    int length_m, ship_type;
+    Track track;
+    /// Turns its true place about the station, into the one that it claims.
+    Place lie;
+    /// It breaks the standard, in the same way every time.
+    bool odd;
+
+    // These count only where the traffic keeps the standard's frame.
+    bool moored = false;
+    /// A class B unit that listens for a free slot, and announces none.
+    bool carrier_sense = false;
+    /// How long after each slot's start it keys up, on average.
+    double lateness_s;
+
+private:
     Transmission transmitter_;
-    /// It sails a circle, and so stays in range however long the scene.
-    std::complex<double> centre_, spoke_;
-    double turn_rad_s_;
-    double lie_rad_;
-    std::uint64_t messages_ = 0;
-    bool name_is_next_ = true;
 };
 
 } // namespace gr::sparseais::ais

@@ -5,8 +5,10 @@
 
 namespace gr::sparseais::ais {
 
-/// The scene with its channels named and its script in order of time. Throws
-/// std::invalid_argument, naming the setting, if it cannot be simulated.
+/// The scene with its channels and its interferers' named, and its script and slots in order of
+/// time. Throws std::invalid_argument, naming the setting, if it cannot be simulated.
 Scene checked(Scene scene);
+
+void check_level(double ebn0_db);
 
 } // namespace gr::sparseais::ais

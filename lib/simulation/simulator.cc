@@ -22,64 +22,108 @@ double snr(double ebn0_db, const Scene& scene)
 
 double fitting_noise_power(const Scene& scene)
 {
-    double strongest_db = scene.script.empty() ? scene.ebn0_db + scene.ebn0_span_db : -HUGE_VAL;
+    const auto with_echo = [](double db, double echo) { return db + 20 * std::log10(1 + echo); };
+    double ships_db = scene.ebn0_db + scene.ebn0_span_db + 2 * scene.slow_fading_db;
+    if (scene.introductions)
+        ships_db = std::max(ships_db, scene.introduction_db);
+    double strongest_db = scene.script.empty() ? with_echo(ships_db, scene.echo) : -HUGE_VAL;
     for (const auto& sent : scene.script)
-        strongest_db = std::max(strongest_db, sent.ebn0_db);
-    const double most = loudest_ship * loudest_ship / snr(strongest_db, scene);
+        strongest_db = std::max(strongest_db, with_echo(sent.ebn0_db, sent.echo));
+    double foreign = 0;
+    for (const auto& interferer : scene.interferers)
+        foreign += interferer.channels.size() * std::sqrt(snr(interferer.ebn0_db, scene));
+    const double most =
+        loudest_ship * loudest_ship / std::max(snr(strongest_db, scene), foreign * foreign);
     return scene.noise ? std::min(loudest_noise * loudest_noise, most) : most;
 }
 
 } // namespace
 
 Simulator::Simulator(const Scene& scene)
-    : scene_(checked(scene)), traffic_(scene_),
+    : scene_(checked(scene)), traffic_(make_traffic(scene_)), propagation_(scene_),
       channel_random_(scene.seed, Random::Stream::channel),
-      noise_random_(scene.seed, Random::Stream::noise), noise_power_(fitting_noise_power(scene)),
-      block_(block_samples * scene.antennas.size()), burst_(block_samples)
+      noise_random_(scene.seed, Random::Stream::noise), noise_power_(fitting_noise_power(scene_)),
+      gain_steps_(scene_), block_(block_samples * scene.antennas.size()), burst_(block_samples)
 {
     Random random(scene.seed, Random::Stream::antennas);
     while (gains_.size() < scene.antennas.size()) {
         const double gain = std::pow(10, random.spread(scene.gain_error_db) / 20);
         gains_.push_back(std::polar<float>(gain, radians(random.spread(scene.phase_error_deg))));
     }
+    const Random sources(scene.seed, Random::Stream::interferers);
+    for (const Interferer& interferer : scene_.interferers)
+        for (const char channel : interferer.channels)
+            foreign_.emplace_back(
+                ForeignSignal(interferer, channel, scene_, sources.of(foreign_.size())),
+                response(channel, interferer.ebn0_db, random.uniform(0, 360)));
 }
 
-Simulator::OnAir Simulator::key_up(const Transmission& sent)
+void Simulator::set_ebn0_db(double ebn0_db)
 {
-    OnAir burst;
-    burst.envelope = shape(sent, scene_, channel_random_);
-    const double samples_per_bit = scene_.sample_rate / (bit_rate * (1 + 1e-6 * sent.clock_ppm));
-    const double start = sent.toa_s * scene_.sample_rate - ramp_bits * samples_per_bit;
-    const double points = envelope_steps / samples_per_bit;
-    const double turns =
-        (channel_hz(sent.channel) - scene_.center_freq + sent.freq_offset_hz) / scene_.sample_rate;
-    burst.first = std::ceil(start);
-    burst.end = std::ceil(start + (burst.envelope.level.size() - 1) / points);
-    burst.points = {(burst.first - start) * points, points};
-    burst.turns = {(burst.first - start) * turns + sent.phase_rad / (2 * pi), turns};
+    check_level(ebn0_db);
+    level_change_db_ = ebn0_db - scene_.ebn0_db;
+}
 
-    const double amplitude = std::sqrt(noise_power_ * snr(sent.ebn0_db, scene_));
-    const double bearing = radians(sent.bearing_deg);
+Samples Simulator::response(char channel, double ebn0_db, double bearing_deg) const
+{
+    const double amplitude = std::sqrt(noise_power_ * snr(ebn0_db, scene_));
+    const double bearing = radians(bearing_deg);
+    Samples response;
     for (std::size_t k = 0; k < gains_.size(); ++k) {
         const auto [east, north] = scene_.antennas[k];
         const double nearer_m = east * std::sin(bearing) + north * std::cos(bearing);
-        const double lead = 2 * pi * nearer_m * channel_hz(sent.channel) / light_m_s;
-        burst.response.push_back(gains_[k] * std::polar<float>(amplitude, lead));
+        const double lead = 2 * pi * nearer_m * channel_hz(channel) / light_m_s;
+        response.push_back(gains_[k] * std::polar<float>(amplitude, lead));
     }
-    return burst;
+    return response;
+}
+
+void Simulator::key_up(const Transmission& sent)
+{
+    const double samples_per_bit = scene_.sample_rate / (bit_rate * (1 + 1e-6 * sent.clock_ppm));
+    const double keyed = sent.toa_s * scene_.sample_rate - ramp_bits * samples_per_bit;
+    const double points = envelope_steps / samples_per_bit;
+    const double turns =
+        (channel_hz(sent.channel) - scene_.center_freq + sent.freq_offset_hz) / scene_.sample_rate;
+    const auto add_path = [&](Envelope envelope, double delay_s, Complex gain) {
+        OnAir& path = on_air_.emplace_back();
+        const double start = keyed + delay_s * scene_.sample_rate;
+        path.first = std::ceil(start);
+        path.end = std::ceil(start + (envelope.level.size() - 1) / points);
+        path.envelope = std::move(envelope);
+        path.points = {(path.first - start) * points, points};
+        path.turns = {(path.first - keyed) * turns + sent.phase_rad / (2 * pi), turns};
+        path.response = response(sent.channel, sent.ebn0_db, sent.bearing_deg);
+        for (Complex& antenna : path.response)
+            antenna *= gain;
+    };
+    add_path(shape(sent, scene_, channel_random_), 0, 1);
+    if (sent.echo > 0)
+        add_path(on_air_.back().envelope, 1e-6 * sent.echo_delay_us,
+                 std::polar<float>(sent.echo, radians(sent.echo_phase_deg)));
+}
+
+/// Adds what `burst_` holds to each antenna, from the block's sample `first`.
+void Simulator::add_to_block(const Samples& response, int first, int count)
+{
+    for (std::size_t k = 0; k < response.size(); ++k)
+        add_scaled(burst_.data(), response[k], &block_[k * block_samples + first], count);
 }
 
 bool Simulator::render_block(std::vector<Transmission>& sent)
 {
     const std::int64_t first = block_end_;
     std::int64_t end = first + block_samples;
-    for (auto& fresh : traffic_.until(end / scene_.sample_rate)) {
-        on_air_.push_back(key_up(fresh));
+    for (auto& fresh : traffic_->until(end / scene_.sample_rate)) {
+        fresh.ebn0_db += level_change_db_;
+        if (scene_.script.empty())
+            propagation_.apply(fresh);
+        key_up(fresh);
         sent.push_back(std::move(fresh));
     }
     if (scene_.seconds > 0)
         end = std::min<std::int64_t>(end, std::llround(scene_.seconds * scene_.sample_rate));
-    else if (const auto last_s = traffic_.end_s())
+    else if (const auto last_s = traffic_->end_s())
         end = std::min<std::int64_t>(end, (*last_s + closing_s) * scene_.sample_rate);
     if (end <= first)
         return false;
@@ -102,10 +146,14 @@ bool Simulator::render_block(std::vector<Transmission>& sent)
         };
         sample_envelope(burst.envelope, advanced(burst.points), advanced(burst.turns),
                         burst_.data(), to - from);
-        for (std::size_t k = 0; k < antennas; ++k)
-            add_scaled(burst_.data(), burst.response[k], &block_[k * block_samples + from - first],
-                       to - from);
+        add_to_block(burst.response, from - first, to - from);
     }
+    for (auto& [signal, response] : foreign_) {
+        signal.write(burst_.data(), end - first);
+        add_to_block(response, 0, end - first);
+    }
+    if (scene_.gain_step_db > 0)
+        gain_steps_.apply(block_.data(), block_samples, end - first);
     const auto over = [end](const OnAir& burst) { return burst.end <= end; };
     on_air_.erase(std::remove_if(on_air_.begin(), on_air_.end(), over), on_air_.end());
     block_end_ = end;

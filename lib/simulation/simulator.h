@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "simulation/signals.h"
+#include "simulation/interference.h"
+#include "simulation/propagation.h"
 #include "simulation/traffic.h"
 
 namespace gr::sparseais::ais {
@@ -16,6 +17,9 @@ public:
     /// Writes up to `count` samples for each antenna; fewer only at the end of the scene.
     /// Appends to `sent` each transmission no later than its first sample.
     std::size_t read(Complex* const* antennas, std::size_t count, std::vector<Transmission>& sent);
+
+    /// Raises or lowers every burst that has yet to start. The noise stays as it is.
+    void set_ebn0_db(double ebn0_db);
 
     const Scene& scene() const { return scene_; }
     /// Each antenna's error in gain and phase.
@@ -32,16 +36,22 @@ private:
         Samples response;
     };
 
-    OnAir key_up(const Transmission& sent);
+    void key_up(const Transmission& sent);
+    Samples response(char channel, double ebn0_db, double bearing_deg) const;
+    void add_to_block(const Samples& response, int first, int count);
     bool render_block(std::vector<Transmission>& sent);
 
     const Scene scene_;
-    Traffic traffic_;
+    const std::unique_ptr<Traffic> traffic_;
+    Propagation propagation_;
     Random channel_random_;
     const Random noise_random_;
     Samples gains_;
     double noise_power_;
+    double level_change_db_ = 0;
     std::vector<OnAir> on_air_;
+    std::vector<std::pair<ForeignSignal, Samples>> foreign_;
+    GainSteps gain_steps_;
     /// One antenna after another.
     Samples block_, burst_;
     std::int64_t block_end_ = 0;

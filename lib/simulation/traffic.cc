@@ -8,8 +8,41 @@
 namespace gr::sparseais::ais {
 namespace {
 
-constexpr double slot_s = slot_bits / bit_rate;
-constexpr double jitter_bits = 3;
+class ScriptedTraffic : public Traffic {
+public:
+    explicit ScriptedTraffic(const Scene& scene) : script_(scene.script) {}
+
+    std::vector<Transmission> until(double time_s) override
+    {
+        std::vector<Transmission> out;
+        for (; next_ < script_.size() && script_[next_].toa_s < time_s + slot_s; ++next_) {
+            out.push_back(script_[next_]);
+            last_end_s_ = std::max(last_end_s_, end_of(out.back()));
+        }
+        return out;
+    }
+
+    std::optional<double> end_s() const override
+    {
+        return next_ < script_.size() ? std::nullopt : std::optional(last_end_s_);
+    }
+
+private:
+    const std::vector<Transmission>& script_;
+    std::size_t next_ = 0;
+    double last_end_s_ = 0;
+};
+
+} // namespace
+
+std::unique_ptr<Traffic> make_traffic(const Scene& scene)
+{
+    if (!scene.script.empty())
+        return std::make_unique<ScriptedTraffic>(scene);
+    if (!scene.messages.empty() && scene.messages[0].slot)
+        return logged_traffic(scene);
+    return scene.schedule == "standard" ? standard_traffic(scene) : random_traffic(scene);
+}
 
 double end_of(const Transmission& sent)
 {
@@ -17,101 +50,40 @@ double end_of(const Transmission& sent)
     return sent.toa_s + bits / (bit_rate * (1 + 1e-6 * sent.clock_ppm));
 }
 
-} // namespace
-
-Traffic::Traffic(const Scene& scene)
-    : scene_(scene), fleet_random_(scene.seed, Random::Stream::fleet),
-      slot_random_(scene.seed, Random::Stream::slots),
-      message_random_(scene.seed, Random::Stream::messages), ship_free_(scene.ships),
-      channel_free_(scene.channels.size()), first_slot_s_(slot_random_.uniform(slot_s, 2 * slot_s))
+bool is_cut_off(const Transmission& sent, const Scene& scene)
 {
-    while (ships_made_ < ship_free_.size())
-        ships_.emplace_back(scene, ships_made_++, fleet_random_);
+    return scene.seconds > 0 && end_of(sent) > scene.seconds;
 }
 
-double Traffic::slot_time(std::int64_t slot) const { return first_slot_s_ + slot * slot_s; }
-
-std::vector<Transmission> Traffic::until(double time_s)
+int slots_for(const Payload& payload)
 {
-    std::vector<Transmission> out;
-    const auto& script = scene_.script;
-    for (; next_ < script.size() && script[next_].toa_s < time_s + slot_s; ++next_) {
-        out.push_back(script[next_]);
-        last_end_s_ = std::max(last_end_s_, end_of(out.back()));
-    }
-    for (; script.empty() && slot_time(slot_) < time_s; ++slot_)
-        for (std::size_t channel = 0; channel < channel_free_.size(); ++channel)
-            if (channel_free_[channel] <= slot_ && slot_random_.chance(scene_.load))
-                fill_slot(channel, out);
-    return out;
+    constexpr int overhead_bits = slot_bits - 168;
+    return (8 * payload.size() + overhead_bits + slot_bits - 1) / slot_bits;
 }
 
-std::optional<double> Traffic::end_s() const
+SlotGrid::SlotGrid(const Scene& scene, std::int64_t first, Random& random)
+    : first_(first), first_s_(random.uniform(slot_s, 2 * slot_s)),
+      step_s_(slot_s * (1 + 1e-6 * scene.sample_clock_ppm))
 {
-    const std::size_t given = scene_.script.size() + scene_.messages.size();
-    if (given == 0 || next_ < given)
-        return std::nullopt;
-    return last_end_s_;
 }
 
-const Scene::Message* Traffic::next_given(char channel) const
+void SlotGrid::key(Transmission& sent, std::int64_t slot, double late_s, Random& random) const
 {
-    if (next_ == scene_.messages.size())
-        return nullptr;
-    const auto& message = scene_.messages[next_];
-    const bool bound = scene_.channels.find(message.channel) != std::string::npos;
-    return bound && message.channel != channel ? nullptr : &message;
+    sent.toa_s = start_s(slot) + sent.range_m / light_m_s + ramp_bits / bit_rate + late_s;
+    sent.phase_rad = random.spread(pi);
+    sent.polarity = random.chance(0.5) ? 1 : -1;
 }
 
-void Traffic::fill_slot(int channel, std::vector<Transmission>& out)
+void SlotGrid::key_in_frame(Transmission& sent, std::int64_t slot, const Ship& ship,
+                            Random& random) const
 {
-    const std::size_t first = out.size();
-    const int depth = slot_random_.chance(scene_.collisions) ? scene_.collision_depth : 1;
-    for (int layer = 0; layer < depth; ++layer) {
-        const Scene::Message* given = next_given(scene_.channels[channel]);
-        if (!given && !scene_.messages.empty())
-            break;
-
-        std::optional<Ship> stranger;
-        std::size_t index = 0;
-        if (ships_.empty()) {
-            stranger.emplace(scene_, ships_made_++, fleet_random_);
-        } else {
-            index = slot_random_.integer(0, ships_.size() - 1);
-            std::size_t tried = 0;
-            for (; tried < ships_.size() && ship_free_[index] > slot_; ++tried)
-                index = (index + 1) % ships_.size();
-            if (tried == ships_.size())
-                break;
-        }
-        Ship& ship = stranger ? *stranger : ships_[index];
-
-        const double start_s = slot_time(slot_);
-        Transmission sent = ship.transmission(start_s);
-        sent.payload = given ? given->payload : ship.next_message(scene_, start_s, message_random_);
-        sent.channel = scene_.channels[channel];
-        const double late_bits = jitter_bits + (layer ? scene_.collision_offset_bits : 0);
-        sent.toa_s = start_s + sent.range_m / light_m_s +
-                     (ramp_bits + slot_random_.uniform(0, late_bits)) / bit_rate;
-        sent.phase_rad = slot_random_.spread(pi);
-        sent.polarity = slot_random_.chance(0.5) ? 1 : -1;
-        if (layer && scene_.collision_db)
-            sent.ebn0_db = out.back().ebn0_db - *scene_.collision_db;
-
-        const double end_s = end_of(sent);
-        if (scene_.seconds > 0 && end_s > scene_.seconds)
-            break;
-        const auto free = slot_ + static_cast<int>(std::ceil((end_s - start_s) / slot_s));
-        channel_free_[channel] = std::max(channel_free_[channel], free);
-        if (!stranger)
-            ship_free_[index] = free;
-        if (given && ++next_ == scene_.messages.size() && scene_.repeat)
-            next_ = 0;
-        last_end_s_ = std::max(last_end_s_, end_s);
-        out.push_back(std::move(sent));
-    }
-    for (std::size_t k = first; k < out.size(); ++k)
-        out[k].collided = out.size() > first + 1;
+    // As each ship on a recording from Long Beach repeats itself.
+    constexpr double jitter_rms_s = 30e-6;
+    // It listens for 20 bits and ramps up in 3, where others ramp up in 8.
+    constexpr double carrier_sense_s = (20 + 3 - ramp_bits) / bit_rate;
+    const double late_s = ship.lateness_s + ship.carrier_sense * carrier_sense_s;
+    key(sent, slot, late_s + jitter_rms_s * random.normal(), random);
+    sent.slot = slot % frame_slots;
 }
 
 } // namespace gr::sparseais::ais

@@ -4,39 +4,56 @@
 
 #include "simulation/fleet.h"
 
+#include <memory>
+
 namespace gr::sparseais::ais {
 
 /// A transmitter stays keyed this long after the closing flag, while its power falls.
 constexpr int ramp_down_bits = 4;
 constexpr double light_m_s = 299'792'458;
+constexpr double slot_s = slot_bits / bit_rate;
+constexpr int frame_slots = 2250;
 
 class Traffic {
 public:
-    /// `scene` must have passed `checked`, and outlive this.
-    explicit Traffic(const Scene& scene);
+    virtual ~Traffic() = default;
 
     /// Those not yet given that key up before `time_s`, and perhaps some later ones, in order of
     /// their slots.
-    std::vector<Transmission> until(double time_s);
+    virtual std::vector<Transmission> until(double time_s) = 0;
 
     /// When the last burst ends, once no more will come.
-    std::optional<double> end_s() const;
+    virtual std::optional<double> end_s() const { return std::nullopt; }
+};
+
+/// `scene` must have passed `checked`, and outlive the result.
+std::unique_ptr<Traffic> make_traffic(const Scene& scene);
+/// Its choices.
+std::unique_ptr<Traffic> random_traffic(const Scene& scene);
+std::unique_ptr<Traffic> standard_traffic(const Scene& scene);
+std::unique_ptr<Traffic> logged_traffic(const Scene& scene);
+
+double end_of(const Transmission& sent);
+bool is_cut_off(const Transmission& sent, const Scene& scene);
+int slots_for(const Payload& payload);
+
+/// The slots in the station's time. The scene starts one to two slots before `first`.
+class SlotGrid {
+public:
+    SlotGrid(const Scene& scene, std::int64_t first, Random& random);
+
+    std::int64_t first() const { return first_; }
+    double start_s(std::int64_t slot) const { return first_s_ + (slot - first_) * step_s_; }
+
+    /// Gives `sent` its arrival, phase and polarity. It keys up `late_s` after the slot's start.
+    void key(Transmission& sent, std::int64_t slot, double late_s, Random& random) const;
+    /// The same for a ship that keeps the frame, with the timing of a real one.
+    void key_in_frame(Transmission& sent, std::int64_t slot, const Ship& ship,
+                      Random& random) const;
 
 private:
-    void fill_slot(int channel, std::vector<Transmission>& out);
-    const Scene::Message* next_given(char channel) const;
-    double slot_time(std::int64_t slot) const;
-
-    const Scene& scene_;
-    Random fleet_random_, slot_random_, message_random_;
-    std::vector<Ship> ships_;
-    /// Per ship and per channel, the first slot in which it is free.
-    std::vector<std::int64_t> ship_free_, channel_free_;
-    std::uint64_t ships_made_ = 0;
-    double first_slot_s_, last_end_s_ = 0;
-    std::int64_t slot_ = 0;
-    /// Into the script or the messages.
-    std::size_t next_ = 0;
+    std::int64_t first_;
+    double first_s_, step_s_;
 };
 
 } // namespace gr::sparseais::ais

@@ -37,6 +37,26 @@ std::vector<float> slow_noise(int count, Random& random)
     return slow;
 }
 
+/// Clarke's model: equal rays from all round, each with its own Doppler shift.
+void add_rayleigh_fading(Envelope& slow, double most_hz, Random& random)
+{
+    constexpr int rays = 32;
+    Samples gains(slow.level.size());
+    for (int ray = 0; ray < rays; ++ray) {
+        const double shift_hz = most_hz * std::cos(2 * pi * (ray + random.uniform()) / rays);
+        const auto turn = std::polar<float>(1, 2 * pi * shift_hz / bit_rate);
+        Complex part = std::polar<float>(1 / std::sqrt(rays), random.spread(pi));
+        for (Complex& gain : gains)
+            gain += part *= turn;
+    }
+    float phase = 0;
+    for (std::size_t k = 0; k < gains.size(); ++k) {
+        phase += std::arg(k ? gains[k] * std::conj(gains[k - 1]) : gains[0]);
+        slow.level[k] *= std::abs(gains[k]);
+        slow.phase_rad[k] += phase;
+    }
+}
+
 /// Ramps, fading and wander: one point at each edge of a bit.
 Envelope slow_envelope(int bits, const Scene& scene, Random& random)
 {
@@ -57,6 +77,8 @@ Envelope slow_envelope(int bits, const Scene& scene, Random& random)
         for (int k = 0; k <= bits; ++k)
             slow.phase_rad[k] += scene.wander_rad * wander[k];
     }
+    if (scene.rayleigh_hz > 0)
+        add_rayleigh_fading(slow, scene.rayleigh_hz, random);
     return slow;
 }
 

@@ -17,6 +17,9 @@ public:
 
     /// Throws std::invalid_argument, naming the setting, if the scene cannot be simulated.
     static sptr make(const Scene& scene = {});
+
+    /// Raises or lowers every burst that has yet to start. The noise stays as it is.
+    virtual void set_ebn0_db(double ebn0_db) = 0;
 };
 
 } // namespace gr::sparseais

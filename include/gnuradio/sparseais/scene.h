@@ -34,6 +34,35 @@ struct Transmission {
     bool liar = false;
     /// Shares its slot with another.
     bool collided = false;
+    /// Within the minute's frame, 0 to 2249. Random traffic keeps no frame.
+    std::optional<int> slot;
+    /// One of its ship's `introductions`.
+    bool introduction = false;
+    /// A second path: its amplitude over the first's, its delay, and its phase against the first's
+    /// at the carrier. `toa_s` and `ebn0_db` are the first path's.
+    double echo = 0;
+    double echo_delay_us = 50;
+    double echo_phase_deg = 0;
+};
+
+/// A foreign signal of constant envelope.
+struct Interferer {
+    /// "carrier", "voice" (FM) or "pager" (two-level FSK).
+    std::string kind = "carrier";
+    /// That of a ship with the same power.
+    double ebn0_db = 15;
+    /// An independent one stands beside each of these. Empty takes all of the scene's.
+    std::string channels;
+    /// From the channel's nominal frequency.
+    double offset_hz = 0;
+    /// The peak. Unset, a carrier has none, voice 5 kHz and a pager 4.5 kHz.
+    std::optional<double> deviation_hz;
+    /// A second's wobbles of a carrier (unset, 1), syllables of voice (4; 0 never pauses), or bits
+    /// of a pager (1,200).
+    std::optional<double> rate_hz;
+    /// It is keyed for `on_s`, then silent for `off_s`, and so on.
+    double on_s = 1;
+    double off_s = 0;
 };
 
 /// A `spread` is the most by which a ship differs, either way; ships are drawn evenly within it.
@@ -44,22 +73,27 @@ struct Scene {
     /// the `script`.
     double seconds = 0;
     std::uint64_t seed = 1;
-    /// "A", "B" or "AB". Empty takes those inside the band.
+    /// Any of the letters A to D. Empty takes those inside the band.
     std::string channels;
 
+    /// "random" fills slots by `load`, and its communication states mean nothing. "standard" sends
+    /// at the standard's rates by SOTDMA, ITDMA and CSTDMA, and what it announces comes true.
+    std::string schedule = "random";
     /// The chance that a free slot starts a burst.
     double load = 0.5;
     /// 0 makes every burst a new ship's.
     int ships = 30;
-    /// Of 1 to 5, 8, 18, 21 and 24. Empty lets each ship send what its kind sends.
+    /// Of 1 to 5, 8, 18, 21, 24 and 27. Empty lets each ship send what its kind sends.
     std::vector<int> message_types;
 
     struct Message {
         std::vector<std::uint8_t> payload;
-        /// 0, or one that the scene lacks, takes whichever is free.
+        /// Without a `slot`, 0 or one that the scene lacks takes whichever is free.
         char channel = 0;
+        /// Counted from the start of a UTC minute. All messages have one, or none has.
+        std::optional<std::int64_t> slot = {};
     };
-    /// Sent in order, in place of the ships' own messages.
+    /// Sent in their slots, or else in order by `load`, in place of the ships' own messages.
     std::vector<Message> messages;
     /// Starts the `messages` again after the last.
     bool repeat = false;
@@ -70,6 +104,11 @@ struct Scene {
     double ebn0_db = 20;
     double ebn0_span_db = 0;
     bool noise = true;
+    /// RMS of each ship's level, which changes within about a minute.
+    double slow_fading_db = 0;
+    /// Each ship's first so many positions arrive at `introduction_db` at least.
+    int introductions = 0;
+    double introduction_db = 15;
 
     double h = 0.5;
     double h_spread = 0;
@@ -79,10 +118,24 @@ struct Scene {
     double clock_spread_ppm = 0;
     /// Added to every carrier.
     double tuner_error_hz = 0;
+    /// How fast the station's sample clock runs, against the slots and the bits.
+    double sample_clock_ppm = 0;
     /// Amplitude of a second ray, whose Doppler shift is up to 5 Hz.
     double fading = 0;
     /// RMS of a phase error that turns within some 20 bits.
     double wander_rad = 0;
+    /// The greatest Doppler shift of Rayleigh fading. 0 is no such fading.
+    double rayleigh_hz = 0;
+    /// Amplitude of a second path. Each ship's has one delay, within this range.
+    double echo = 0;
+    std::array<double, 2> echo_delay_us = {20, 100};
+    /// Unset, it differs from burst to burst.
+    std::optional<double> echo_phase_deg;
+
+    std::vector<Interferer> interferers;
+    /// The station's gain falls by this much and comes back, at random times.
+    double gain_step_db = 0;
+    double gain_steps_per_s = 10;
 
     /// The share of used slots that hold `collision_depth` bursts.
     double collisions = 0;
@@ -103,6 +156,8 @@ struct Scene {
     std::array<double, 2> sector_deg = {0, 360};
     /// The share of ships that claim a position 20 to 60 degrees from their own.
     double liars = 0;
+    /// The share of ships whose messages break the standard, as some real ships' do.
+    double odd_ships = 0;
 };
 
 } // namespace gr::sparseais

@@ -26,7 +26,24 @@ ais::Payload to_payload(const py::bytes& bytes)
     return {text.begin(), text.end()};
 }
 
-/// Takes NMEA text, or a list of payloads, sentences and (payload, channel) pairs.
+/// From a payload, (payload, channel) or (payload, channel, slot).
+Scene::Message to_message(const py::handle& item)
+{
+    if (py::isinstance<py::bytes>(item))
+        return {to_payload(item.cast<py::bytes>())};
+    const auto parts = item.cast<py::sequence>();
+    if (parts.size() < 2 || parts.size() > 3)
+        throw py::type_error();
+    const auto channel = parts[1].cast<std::string>();
+    if (channel.size() > 1 || (channel[0] && !ais::is_channel(channel[0])))
+        throw std::invalid_argument("a message's channel must be A, B, C, D or empty");
+    Scene::Message message{to_payload(parts[0].cast<py::bytes>()), channel[0]};
+    if (parts.size() == 3)
+        message.slot = parts[2].cast<std::int64_t>();
+    return message;
+}
+
+/// Takes NMEA text, or a list of sentences and of what `to_message` takes.
 void set_messages(Scene& scene, const py::iterable& given)
 {
     scene.messages.clear();
@@ -46,12 +63,7 @@ void set_messages(Scene& scene, const py::iterable& given)
             continue;
         }
         take_text();
-        const auto [payload, channel] = py::isinstance<py::bytes>(item)
-                                            ? std::pair(item.cast<py::bytes>(), std::string())
-                                            : item.cast<std::pair<py::bytes, std::string>>();
-        if (channel != "" && channel != "A" && channel != "B")
-            throw std::invalid_argument("a message's channel must be A, B or empty");
-        scene.messages.push_back({to_payload(payload), channel[0]});
+        scene.messages.push_back(to_message(item));
     }
     take_text();
 }
@@ -59,8 +71,11 @@ void set_messages(Scene& scene, const py::iterable& given)
 py::list get_messages(const Scene& scene)
 {
     py::list messages;
-    for (const auto& [payload, channel] : scene.messages)
-        messages.append(py::make_tuple(to_bytes(payload), std::string(channel != 0, channel)));
+    for (const auto& [payload, letter, slot] : scene.messages) {
+        const std::string channel(letter != 0, letter);
+        messages.append(slot ? py::make_tuple(to_bytes(payload), channel, *slot)
+                             : py::make_tuple(to_bytes(payload), channel));
+    }
     return messages;
 }
 
@@ -105,7 +120,19 @@ void bind_transmission(py::module_& module)
         })
         .FIELD(channel).FIELD(toa_s).FIELD(ebn0_db).FIELD(freq_offset_hz).FIELD(h).FIELD(bt)
         .FIELD(clock_ppm).FIELD(phase_rad).FIELD(polarity).FIELD(first_training_bit)
-        .FIELD(bearing_deg).FIELD(range_m).FIELD(claimed_bearing_deg).FIELD(liar).FIELD(collided);
+        .FIELD(bearing_deg).FIELD(range_m).FIELD(claimed_bearing_deg).FIELD(liar).FIELD(collided)
+        .FIELD(slot).FIELD(introduction).FIELD(echo).FIELD(echo_delay_us).FIELD(echo_phase_deg);
+    // clang-format on
+}
+
+void bind_interferer(py::module_& module)
+{
+    using Settings = Interferer;
+    // clang-format off
+    py::class_<Interferer>(module, "Interferer", "A carrier, FM voice or a pager in a Scene.")
+        .def(py::init(&from_keywords<Interferer>))
+        .FIELD(kind).FIELD(ebn0_db).FIELD(channels).FIELD(offset_hz).FIELD(deviation_hz)
+        .FIELD(rate_hz).FIELD(on_s).FIELD(off_s);
     // clang-format on
 }
 
@@ -123,7 +150,10 @@ void bind_scene(py::module_& module)
         .FIELD(clock_spread_ppm).FIELD(tuner_error_hz).FIELD(fading).FIELD(wander_rad)
         .FIELD(collisions).FIELD(collision_depth).FIELD(collision_db).FIELD(collision_offset_bits)
         .FIELD(antennas).FIELD(gain_error_db).FIELD(phase_error_deg)
-        .FIELD(latitude).FIELD(longitude).FIELD(sector_deg).FIELD(liars);
+        .FIELD(latitude).FIELD(longitude).FIELD(sector_deg).FIELD(liars).FIELD(odd_ships)
+        .FIELD(schedule).FIELD(slow_fading_db).FIELD(introductions).FIELD(introduction_db)
+        .FIELD(rayleigh_hz).FIELD(echo).FIELD(echo_delay_us).FIELD(echo_phase_deg)
+        .FIELD(interferers).FIELD(gain_step_db).FIELD(gain_steps_per_s).FIELD(sample_clock_ppm);
     // clang-format on
 }
 
@@ -140,6 +170,7 @@ py::tuple read_samples(ais::Simulator& simulator, std::size_t count)
 
 Binder simulation([](py::module_& module) {
     bind_transmission(module);
+    bind_interferer(module);
     bind_scene(module);
     py::class_<ais::Simulator>(module, "Simulator", "A scene as a stream, to be read in pieces.")
         .def(py::init<const Scene&>(), "scene"_a)
@@ -159,7 +190,9 @@ Binder simulation([](py::module_& module) {
             if (scene.size() > 1 || !keywords.empty() || !py::isinstance<Scene>(scene[0]))
                 throw py::type_error("gmsk_source takes one Scene, or its keywords");
             return gmsk_source::make(scene[0].cast<Scene>());
-        }));
+        }))
+        .def("set_ebn0_db", &gmsk_source::set_ebn0_db, "ebn0_db"_a,
+             "Raises or lowers every burst that has yet to start. The noise stays as it is.");
 });
 
 } // namespace
