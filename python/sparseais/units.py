@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Frequencies and rates as people write them."""
+"""Quantities as people write them."""
 
 import math
 import re
@@ -17,3 +17,11 @@ def parse_hertz(text: str) -> float:
     if not 0 < value < math.inf:
         raise InputError(f"{text!r} is not a positive number of hertz, like 288000, 288k or 162.0M")
     return round(value, 3)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def duration(seconds: float) -> str:
+    return f"{seconds:.1f} s" if seconds < 7200 else f"{seconds / 3600:.1f} h"

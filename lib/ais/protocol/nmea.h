@@ -9,6 +9,19 @@
 
 namespace gr::sparseais::ais {
 
+/// Of the text between a sentence's first character and its '*'.
+std::string checksum(std::string_view body);
+/// Whether `given` starts with that checksum, in either case.
+bool checksum_holds(std::string_view body, std::string_view given);
+
+/// What a sentence can say of a message, and the air cannot.
+struct NmeaForm {
+    /// VDO, not VDM: a transponder's own report.
+    bool own_ship = false;
+    /// Bits of the payload's last byte that are no part of the message.
+    int spare_bits = 0;
+};
+
 class NmeaWriter {
 public:
     /// A `station` goes into a tag block ahead of each sentence. Throws std::invalid_argument
@@ -16,8 +29,9 @@ public:
     explicit NmeaWriter(std::string station = "");
 
     /// The sentences of one message, without line ends. A positive `unix_time` goes into the tag
-    /// block, in whole seconds. The air carries whole bytes, so there are 0, 2 or 4 fill bits.
-    std::vector<std::string> sentences(const Payload& payload, char channel, double unix_time = 0);
+    /// block, in whole seconds. A `channel` of 0 leaves that field empty.
+    std::vector<std::string> sentences(const Payload& payload, char channel, double unix_time = 0,
+                                       NmeaForm form = {});
 
 private:
     std::string station_;
@@ -27,7 +41,7 @@ private:
 struct NmeaMessage {
     /// Padded with zero bits to whole bytes, as a transmitter pads it.
     Payload payload;
-    /// 'A', 'B', or 0 where the sentence names neither.
+    /// 'A' to 'D', or 0 where the sentence names none.
     char channel = 0;
 };
 

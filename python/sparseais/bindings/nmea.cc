@@ -14,12 +14,16 @@ static Binder nmea([](py::module_& module) {
         .def(py::init<std::string>(), "station"_a = "")
         .def(
             "sentences",
-            [](NmeaWriter& writer, const py::bytes& payload, char channel, double unix_time) {
+            [](NmeaWriter& writer, const py::bytes& payload, const std::string& channel,
+               double unix_time, bool own_ship, int spare_bits) {
+                if (channel.size() > 1)
+                    throw py::value_error("the channel is one letter, or empty");
                 const std::string bytes = payload;
-                return writer.sentences({bytes.begin(), bytes.end()}, channel, unix_time);
+                return writer.sentences({bytes.begin(), bytes.end()}, channel[0], unix_time,
+                                        {own_ship, spare_bits});
             },
-            "payload"_a, "channel"_a = 'A', "unix_time"_a = 0.0,
-            "The sentences of one message, without line ends.");
+            "payload"_a, "channel"_a = "A", "unix_time"_a = 0.0, "own_ship"_a = false,
+            "spare_bits"_a = 0, "The sentences of one message, without line ends.");
 
     module.def(
         "read_nmea",

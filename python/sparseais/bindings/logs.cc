@@ -1,0 +1,65 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "ais/logs/log_reader.h"
+#include "binder.h"
+#include "blocks/message_pdu.h"
+
+#include <gnuradio/basic_block.h>
+
+using namespace gr::sparseais;
+using namespace gr::sparseais::ais;
+using namespace py::literals;
+
+namespace {
+
+py::list take_rows(LogReader& reader)
+{
+    py::list rows;
+    for (const LogMessage& message : reader.take())
+        rows.append(py::make_tuple(py::bytes(reinterpret_cast<const char*>(message.payload.data()),
+                                             message.payload.size()),
+                                   std::string(message.channel != 0, message.channel),
+                                   message.toa_s, message.unix_ns, message.clock_sigma_s,
+                                   message.station, message.form.own_ship));
+    return rows;
+}
+
+void publish(LogReader& reader, MessagePacker& packer, gr::basic_block& block,
+             const pmt::pmt_t& port)
+{
+    const std::vector<LogMessage> messages = reader.take();
+    const py::gil_scoped_release released;
+    // Made first and sent together, so that each listener wakes once.
+    std::vector<pmt::pmt_t> pdus;
+    for (const LogMessage& message : messages)
+        pdus.push_back(packer.pdu(message));
+    for (const pmt::pmt_t& pdu : pdus)
+        block.message_port_pub(port, pdu);
+}
+
+} // namespace
+
+static Binder logs([](py::module_& parent) {
+    auto module = parent.def_submodule("_logs");
+    py::enum_<TimeSource>(module, "TimeSource")
+        .value("none", TimeSource::none)
+        .value("base_stations", TimeSource::base_stations)
+        .value("gps", TimeSource::gps)
+        .value("stamps", TimeSource::stamps);
+    py::class_<LogCounts>(module, "LogCounts")
+        .def_readonly("messages", &LogCounts::messages)
+        .def_readonly("bad_lines", &LogCounts::bad_lines)
+        .def_readonly("other_lines", &LogCounts::other_lines)
+        .def_readonly("first_fault", &LogCounts::first_fault)
+        .def_readonly("ambiguous_date", &LogCounts::ambiguous_date)
+        .def_readonly("span_s", &LogCounts::span_s);
+    py::class_<MessagePacker>(module, "MessagePacker").def(py::init<std::string>(), "station"_a);
+    py::class_<LogReader>(module, "LogReader")
+        .def(py::init())
+        .def("read", &LogReader::read, "text"_a, "arrival_ns"_a = 0)
+        .def("pause", &LogReader::pause)
+        .def("finish", &LogReader::finish)
+        .def("take", &take_rows)
+        .def("publish", &publish, "packer"_a, "block"_a, "port"_a)
+        .def("counts", &LogReader::counts, py::return_value_policy::copy)
+        .def("time_source", &LogReader::time_source);
+});

@@ -1,0 +1,136 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The block that reads NMEA."""
+
+import os
+import threading
+import time
+from collections.abc import Callable
+
+from gnuradio import gr
+
+from ..errors import InputError
+from ..message_block import MessageBlock
+from ..sparseais_python import Backlog, _logs, end_stream
+from ..units import counted, duration
+from .files import LogFile, PathLike
+from .links import is_link, open_link
+from .text_input import Stopped, TextInput, Waiter
+
+# The thread may be stuck in a name look-up or a connection attempt, which hold nothing.
+_CLOSING_S = 0.5
+_TIMED_BY = {
+    "none": "undated",
+    "base_stations": "dated by its base stations",
+    "gps": "dated by its GPS sentences",
+    "stamps": "dated by its time stamps",
+}
+
+
+class nmea_source(MessageBlock):
+    """Publishes each AIS message of a log or a live feed on port "bursts", without samples.
+
+    `source` is a file, "-", "tcp://HOST:PORT", "udp://[HOST:]PORT" or a serial port. `station`
+    names the messages that name no station themselves. `notify` is told when a link comes or goes.
+    """
+
+    def __init__(
+        self,
+        source: PathLike | TextInput,
+        station: str = "",
+        baud: int | None = None,
+        notify: Callable[[str], None] | None = None,
+    ) -> None:
+        if not isinstance(source, TextInput):
+            name = os.fspath(source)
+            tell = notify or gr.logger("nmea_source").warn
+            source = open_link(name, baud, tell) if is_link(name) else LogFile(name)
+        super().__init__("nmea_source")
+        self.input = source
+        self.error: str | None = None
+        self._port = self.add_output("bursts")
+        self._packer = _logs.MessagePacker(station)
+        self._reader = _logs.LogReader()
+        self._waiter = Waiter()
+        self._thread: threading.Thread | None = None
+
+    def start(self) -> bool:
+        self._reader = _logs.LogReader()
+        self._waiter = Waiter(self._pause)
+        self._thread = threading.Thread(target=self._run, args=[self._waiter], daemon=True)
+        self._thread.start()
+        return True
+
+    def stop(self) -> bool:
+        self._waiter.stop()
+        if self._thread:
+            end_stream(self.to_basic_block())
+            self._thread.join(_CLOSING_S)
+        return True
+
+    def finish(self) -> None:
+        """Ends the stream early, after all that has been read."""
+        self._waiter.stop()
+        if self.input.trouble:
+            end_stream(self.to_basic_block())
+
+    def progress(self) -> float | None:
+        return self.input.progress()
+
+    def messages(self) -> int:
+        return int(self._reader.counts().messages)
+
+    def counters(self) -> dict[str, int]:
+        counts = self._reader.counts()
+        return {"bad lines": counts.bad_lines, "reconnections": self.input.reconnections}
+
+    def summary(self) -> list[str]:
+        counts = self._reader.counts()
+        parts = [counted(counts.messages, "message")]
+        if counts.messages:
+            parts[0] += f" in {duration(counts.span_s)}"
+            if not self.input.live:
+                parts.append(_TIMED_BY[self._reader.time_source().name])
+        if counts.ambiguous_date:
+            parts.append(
+                f"not by dates such as {counts.ambiguous_date}, whose day and month could be "
+                "either way round (write the year first)"
+            )
+        if counts.other_lines:
+            parts.append(f"{counted(counts.other_lines, 'line')} without AIS")
+        if counts.bad_lines:
+            parts.append(f"{counted(counts.bad_lines, 'bad line')} skipped ({counts.first_fault})")
+        if self.input.reconnections:
+            parts.append(f"reconnections: {self.input.reconnections}")
+        return parts
+
+    def _run(self, waiter: Waiter) -> None:
+        try:
+            self._read(waiter)
+        except Stopped:
+            self._reader.pause()
+        except (InputError, OSError) as error:
+            self._reader.finish()
+            self.error = str(error)
+        finally:
+            self._publish()
+            end_stream(self.to_basic_block())
+
+    def _read(self, waiter: Waiter) -> None:
+        backlog = Backlog(self.to_basic_block())
+        for text in self.input.pieces(waiter):
+            if text is None:
+                self._reader.finish()
+            else:
+                self._reader.read(text, time.time_ns() if self.input.live else 0)
+            backlog.wait()
+            self._publish()
+            if backlog.ended():
+                return
+        self._reader.finish()
+
+    def _pause(self) -> None:
+        self._reader.pause()
+        self._publish()
+
+    def _publish(self) -> None:
+        self._reader.publish(self._packer, self.to_basic_block(), self._port)
