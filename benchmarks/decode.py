@@ -123,17 +123,15 @@ def rate(scene: Scene, peer: str | None) -> Row:
     return scene.row("NMEA", "command", scene.steady(lambda: decode(meta)), theirs or "")
 
 
-def with_clients(scene: Scene, path: Path, count: int) -> Iterator[float]:
-    """The CPU seconds for a recording, then for each message that is sent by itself."""
+def with_clients(scene: Scene, path: Path, count: int) -> float:
+    """The CPU seconds for a recording."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         address = probe.getsockname()
     outputs = Outputs(Settings(stdout=False, tcp=(str(address[1]),)))
     with ExitStack() as stack:
         for _ in range(count):
             stack.enter_context(socket.create_connection(address))
-        yield scene.steady(lambda: Chain(Source.of(*open_recordings(path)), outputs).run())
-        sink, lines = outputs.outlets[0].block, sparseais.NmeaWriter().sentences(bytes(21))
-        yield best(lambda: [sink.write(lines) for _ in range(100)]) / 100
+        return scene.steady(lambda: Chain(Source.of(*open_recordings(path)), outputs).run())
 
 
 def outputs(scene: Scene) -> Iterator[Row]:
@@ -150,9 +148,7 @@ def outputs(scene: Scene) -> Iterator[Row]:
         listener.bind(("127.0.0.1", 0))
         target = f"127.0.0.1:{listener.getsockname()[1]}"
         yield compared("--udp", scene.steady(lambda: decode(meta, "--udp", target)))
-    whole, each = with_clients(scene, meta, 100)
-    yield compared("--tcp, 100 clients", whole)
-    yield "  live", "block", "1 message", f"{1e3 * each:.2f} ms", ""
+    yield compared("--tcp, 100 clients", with_clients(scene, meta, 100))
     one, four = (best(lambda n=n: decode(*[meta] * n), time.perf_counter) for n in (1, 4))
     yield scene.row("4 files, wall clock", "command", four / 4, f"{four / 4 / one:.2f} x 1 file")
 

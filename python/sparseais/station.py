@@ -96,6 +96,8 @@ def _parse_toml(text: str) -> dict[str, Any]:
         # Escapes show up curly quotes and no-break spaces.
         at = re.search(r"at line (\d+)", str(error))
         line = text.split("\n")[int(at[1]) - 1 if at else -1]
+        # An address may hold a password.
+        line = re.sub(r"://\S*", "://...", line)
         hint = "; put text with backslashes in single quotes" if "\\" in line else ""
         raise InputError(f"{error}: {line!a:.80}{hint}") from None
 
@@ -123,10 +125,11 @@ def _checked_positions(positions: Any) -> tuple[tuple[float, float], ...]:
         pairs = [(east, north) for east, north in positions]
     except (TypeError, ValueError):
         raise InputError("positions must be a list of [east, north] pairs") from None
-    if len(pairs) == 1 or len(pairs) > MAX_ANTENNAS:
-        raise InputError(f"positions must list 2 to {MAX_ANTENNAS} antennas, not {len(pairs)}")
+    if len(pairs) > MAX_ANTENNAS:
+        raise InputError(f"positions must list 1 to {MAX_ANTENNAS} antennas, not {len(pairs)}")
     metres = [[_checked_number("a position", m, MAX_OFFSET_M, "metres") for m in p] for p in pairs]
     checked = tuple((east, north) for east, north in metres)
     if len(set(checked)) < len(checked):
         raise InputError("positions puts two antennas in one place")
-    return checked
+    # One antenna is no array.
+    return checked if len(checked) > 1 else ()

@@ -37,7 +37,7 @@ def long_file(harbour, tmp_path_factory):
     return path
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_a_signal_flushes_everything_and_exits_0(start, harbour, tmp_path, number):
     process = start("decode", "-", *harbour.raw, "--output", tmp_path / "log")
     assert process.stdin.write(harbour.data) == len(harbour.data)

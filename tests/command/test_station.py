@@ -47,13 +47,19 @@ def test_reads_the_same_when_saved_on_windows(tmp_path, encoding, newline):
         ("[0.9, 0]", "[0.9]", r"\[east, north\] pairs"),
         ("[0.9, 0]", "[900, 0]", "metres"),
         ("[0.9, 0]", "[0, 0.0]", "one place"),
-        (", [0.9, 0]", "", "2 to 16"),
+        (", [0.9, 0]", ", [1, 0]" * 16, "1 to 16"),
+        ('["localhost:10110"]', "mqtt://me:secret@host", r"mqtt://\.\.\.'$"),
     ],
 )
 def test_a_fault_is_named(tmp_path, old, new, cause):
     (tmp_path / "s.toml").write_text(TEXT.replace(old, new), encoding="utf-8")
     with pytest.raises(InputError, match=f"s.toml: .*{cause}"):
         Station.load(tmp_path / "s.toml")
+
+
+def test_one_antenna_is_no_array(tmp_path):
+    (tmp_path / "s.toml").write_text("[array]\npositions = [[0, 0]]")
+    assert Station.load(tmp_path / "s.toml") == Station()
 
 
 def test_may_come_from_a_pipe(cli):

@@ -4,18 +4,17 @@
 from collections.abc import Iterator
 from typing import Any
 
-from ..flowgraph import Chain, Outputs, Source
+from ..flowgraph import Chain, Source
+from ..flowgraph.health import CLIPPED_SHARE
+from ..units import counted, duration
 from .streams import say
 
-__all__ = ["losses", "print_summary", "say", "summary"]
-
-# A few clipped bursts do no harm.
-CLIPPED_SHARE = 0.05
+__all__ = ["CLIPPED_SHARE", "print_summary", "summary"]
 
 
 def print_summary(chain: Chain) -> None:
     if not chain.outputs.settings.quiet:
-        for line in (*summary(chain), *losses(chain.outputs)):
+        for line in (*summary(chain), *chain.outputs.losses()):
             say(line)
 
 
@@ -30,21 +29,15 @@ def summary(chain: Chain) -> Iterator[str]:
         yield from chain.archive.summary()
 
 
-def losses(outputs: Outputs) -> Iterator[str]:
-    for outlet in outputs.outlets:
-        if not outlet.left() and (missed := outlet.block.missed()):
-            yield f"{outlet.name} missed {_count(missed, 'message')}"
-
-
 def _reception(source: Source, status: Any) -> Iterator[str]:
     seconds = status.samples / source.sample_rate
-    parts = [f"{_count(status.messages, 'message')} in {_duration(seconds)}"]
+    parts = [f"{counted(status.messages, 'message')} in {duration(seconds)}"]
     if status.failed_bursts:
-        parts.append(f"{_count(status.failed_bursts, 'burst')} failed the CRC")
+        parts.append(f"{counted(status.failed_bursts, 'burst')} failed the CRC")
     if status.ppm is not None and not source.audio:
         parts.append(f"carriers lie {status.ppm:+z.1f} ppm from nominal")
     if status.invalid_samples:
-        parts.append(f"{_count(status.invalid_samples, 'sample')} NaN or out of range")
+        parts.append(f"{counted(status.invalid_samples, 'sample')} NaN or out of range")
     parts += [f"{name}: {count}" for name, count in source.counters().items() if count]
     yield f"{source.name}: {', '.join(parts)}"
     if not status.messages:
@@ -76,11 +69,3 @@ def _why_silent(source: Source, status: Any) -> str:
 
 def _clipping(status: Any) -> str:
     return f"{status.clipped_share:.0%} of the input is clipping; lower the gain"
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
-
-
-def _duration(seconds: float) -> str:
-    return f"{seconds:.1f} s" if seconds < 7200 else f"{seconds / 3600:.1f} h"

@@ -2,44 +2,17 @@
 """Several inputs at once, with their messages in the order of the inputs."""
 
 import os
-import tempfile
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from dataclasses import replace
 
 from ..errors import InputError
-from .chain import MAPPING_MEMORY, TICK_S, Chain
-from .outputs import Outputs
+from .chain import DEFAULTS, MAPPING_MEMORY, TICK_S, Chain, Options
+from .outputs import Outputs, Spool
 from .signals import on_stop_signals
 from .source import Replay, Source
 
 # Each chain holds some tens of megabytes.
 MAX_CHAINS = 4
-_PIECE_BYTES = 1 << 16
-
-
-class _Spool(Outputs):
-    """Keeps a chain's lines on disk until those of the chains before it are out."""
-
-    def __init__(self, real: Outputs) -> None:
-        super().__init__(replace(real.settings, stdout=False, files=(), udp=(), tcp=()))
-        self._real = real
-        self._folder = tempfile.TemporaryDirectory(prefix="sparseais-")
-        for json in {outlet.json for outlet in real.outlets}:
-            path = os.path.join(self._folder.name, "json" if json else "nmea")
-            self.outlets.append(self._open(path, path, json))
-
-    def deserted(self) -> bool:
-        return self._real.deserted()
-
-    def forward(self) -> None:
-        with self._folder:
-            for spooled in self.outlets:
-                targets = [outlet for outlet in self._real.outlets if outlet.json == spooled.json]
-                with open(spooled.name, encoding="ascii", newline="") as file:
-                    while lines := file.readlines(_PIECE_BYTES):
-                        for target in targets:
-                            target.block.write(lines)
 
 
 class Batch:
@@ -55,18 +28,21 @@ class Batch:
         outputs: Outputs,
         done: Callable[[Chain], None],
         notify: Callable[[str], None],
+        options: Options = DEFAULTS,
     ) -> None:
         self._inputs = inputs
         self._outputs = outputs
         self._done = done
         self._notify = notify
+        self._options = options
         self._running: dict[int, Chain] = {}
         self._completed = 0
         self._limit = len(inputs)
 
     def run(self, tick: Callable[[], None]) -> None:
         # An archive has one writer, and its encoder has the second core.
-        workers = 1 if self._outputs.settings.archive else min(os.cpu_count() or 1, MAX_CHAINS)
+        in_turn = self._outputs.settings.archive or self._options.real_time
+        workers = 1 if in_turn else min(os.cpu_count() or 1, MAX_CHAINS)
         with on_stop_signals(self.finish), ThreadPoolExecutor(workers) as pool:
             last = pool.submit(self._run_one, 0, None)
             for number in range(1, len(self._inputs)):
@@ -95,7 +71,7 @@ class Batch:
             if previous:
                 previous.result()
         if chain:
-            if isinstance(chain.outputs, _Spool):
+            if isinstance(chain.outputs, Spool):
                 chain.outputs.forward()
                 if faults := self._outputs.faults():
                     raise InputError(faults[0])
@@ -109,10 +85,12 @@ class Batch:
         try:
             with MAPPING_MEMORY:
                 source = self._inputs[number]()
-                outputs = self._outputs if is_first else _Spool(self._outputs)
+                outputs = self._outputs if is_first else self._outputs.spool()
                 if len(self._inputs) > 1:
                     outputs.extra["file"] = source.name
-                chain = self._running[number] = Chain(source, outputs, notify=self._notify)
+                chain = self._running[number] = Chain(
+                    source, outputs, notify=self._notify, options=self._options
+                )
             if number >= self._limit:
                 chain.finish()
             chain.run()

@@ -1,20 +1,28 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """One source's flowgraph: receiver, locator, sinks."""
 
+import os
 import threading
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import pairwise
+from queue import Empty, SimpleQueue
 from typing import Any
 
 from gnuradio import gr, sparseais
 
 from ..errors import InputError
 from ..recordings.recording import DEFAULT_CENTER_HZ
-from .outputs import Outputs
+from .monitor import Monitor
+from .outputs import Outputs, Settings
 from .signals import on_stop_signals
-from .source import Replay, Source
+from .source import Nmea, Replay, Source
 
 TICK_S = 0.25
+# As much as a radio hands over at once.
+PACED_PIECE_S = 0.025
 # After `finish`: how long a stalled reader is waited for, and how long anything at all.
 READER_PATIENCE_S = 0.2
 LAST_PATIENCE_S = 5
@@ -22,6 +30,23 @@ LAST_PATIENCE_S = 5
 #: GNU Radio maps a buffer into addresses that it has just freed. If another thread takes them
 #: first, it logs an error and tries again, three times at most.
 MAPPING_MEMORY = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Options:
+    #: Play a file at its own pace.
+    real_time: bool = False
+    #: Gets a live station's statistics, as a line every ten minutes.
+    journal: Callable[[str], None] | None = None
+    #: Gets the news that the user must see even when other news is not shown.
+    warn: Callable[[str], None] | None = None
+
+
+DEFAULTS = Options()
+
+
+def station_name(settings: Settings) -> str:
+    return (settings.station and settings.station.name) or settings.tag
 
 
 class Chain:
@@ -33,12 +58,17 @@ class Chain:
         outputs: Outputs,
         taps: Sequence[Any] = (),
         notify: Callable[[str], None] | None = None,
+        options: Options = DEFAULTS,
     ) -> None:
         self.source = source
         self.outputs = outputs
         self._notify = notify or (lambda _: None)
         self._top = gr.top_block("sparseais")
-        self._finishing = False
+        self._options = options
+        # Unlike an Event, it is safe in a signal handler.
+        self._ending: SimpleQueue[None] = SimpleQueue()
+        self._ended = False
+        self._throttles: list[Any] = []
         self._faults: list[str] = []
 
         self.receiver: Any = None
@@ -46,34 +76,53 @@ class Chain:
             self._head = self.receiver = self._connect_receiver(source)
         else:
             self._head = source.block
+        self._pacer = self._make_pacer()
         self.locator = self._make_locator()
         self.archive = outputs.take_archive()
+        if self.archive:
+            is_file = os.path.isfile(source.name)
+            self.archive.source = os.path.abspath(source.name) if is_file else source.name
+            self.archive.notify = options.warn or self._notify
+        name = station_name(outputs.settings)
+        self._monitor = Monitor(source, self.receiver, name, self._notify, options.journal)
 
         # Each block has one producer: the first "done" to reach a block ends it.
-        if self.locator:
-            self._top.msg_connect(self._head, "bursts", self.locator, "bursts")
-        self._sinks = [*(outlet.block for outlet in outputs.outlets), *taps]
-        self._sinks += [self.archive] if self.archive else []
+        stages = [self._head, *filter(None, [self._pacer, self.locator])]
+        for producer, consumer in pairwise(stages):
+            self._top.msg_connect(producer, "bursts", consumer, "bursts")
+        self._sinks = [*outputs.blocks, *taps, *filter(None, [self.archive])]
+        # A block that is connected to nothing is never started.
+        self._sinks = self._sinks or [sparseais.nmea_sink(os.devnull)]
         for sink in self._sinks:
-            self._top.msg_connect(self.locator or self._head, "bursts", sink, "bursts")
+            self._top.msg_connect(stages[-1], "bursts", sink, "bursts")
 
     def run(self, tick: Callable[[], None] | None = None) -> None:
         """Returns when the stream has ended and everything is written."""
-        waiter = threading.Thread(target=self._top.wait, daemon=True)
+        waiter = threading.Thread(target=self._await_end, daemon=True)
         with on_stop_signals(self.finish):
             with MAPPING_MEMORY:
                 self._top.start()
                 waiter.start()
             try:
-                self._watch(waiter, tick)
+                self._watch(tick)
             finally:
                 self._drain(waiter)
+        self._report_news()
         if failure := self._failure():
             raise InputError(failure)
 
     def finish(self) -> None:
         """Ends the run early, with nothing lost that was read. Safe in any thread or handler."""
-        self._finishing = True
+        self._ending.put(None)
+
+    def status(self) -> dict[str, Any]:
+        """A live station's health and figures, ready for JSON. Safe in any thread."""
+        return self._monitor.status()
+
+    def _await_end(self) -> None:
+        self._top.wait()
+        self._ended = True
+        self.finish()
 
     def _connect_receiver(self, source: Source) -> Any:
         count = len(source.outputs)
@@ -86,15 +135,35 @@ class Chain:
                 )
         except ValueError as error:
             raise InputError(f"{source.name}: {error}") from None
+        receiver.set_station(station_name(self.outputs.settings))
         for edge in source.connections:
             self._top.connect(*edge)
         for number, output in enumerate(source.outputs):
+            if self._options.real_time:
+                output = self._throttled(output, source.sample_rate)
             self._top.connect(output, (receiver, number))
         return receiver
 
+    def _throttled(self, output: tuple[Any, int], rate: float) -> tuple[Any, int]:
+        from gnuradio.blocks import throttle
+
+        block, port = output
+        paced = throttle(block.output_signature().sizeof_stream_item(port), rate)
+        paced.set_max_noutput_items(max(1, round(PACED_PIECE_S * rate)))
+        self._top.connect(output, paced)
+        self._throttles.append(paced)
+        return paced, 0
+
+    def _make_pacer(self) -> Any:
+        if not self._options.real_time or self.receiver:
+            return None
+        from .pacer import Pacer
+
+        return Pacer()
+
     def _make_locator(self) -> Any:
         station, source = self.outputs.settings.station, self.source
-        if not station or not station.positions:
+        if not station or not station.positions or isinstance(source, Nmea):
             return None
         if isinstance(source, Source):
             antennas = 1 if source.audio else len(source.outputs)
@@ -117,28 +186,28 @@ class Chain:
             failures += [*self.outputs.faults(), self.archive and self.archive.error]
         return next(filter(None, failures), None)
 
-    def _watch(self, waiter: threading.Thread, tick: Callable[[], None] | None) -> None:
-        next_tick = 0.0
-        while waiter.is_alive() and not self._finishing:
-            if time.monotonic() >= next_tick:
-                next_tick = time.monotonic() + TICK_S
-                if self._failure() or self.outputs.deserted():
-                    return
-                self._report_new_faults()
-                if tick:
-                    tick()
-            waiter.join(TICK_S / 2)
+    def _watch(self, tick: Callable[[], None] | None) -> None:
+        next_look = 0.0
+        while not self._failure() and not self.outputs.deserted():
+            if self.source.live and time.monotonic() >= next_look:
+                next_look = time.monotonic() + self._monitor.look()
+            self._report_news()
+            if tick:
+                tick()
+            wait_s = next_look - time.monotonic() if self.source.live else TICK_S
+            with suppress(Empty):
+                self._ending.get(timeout=max(0, min(wait_s, TICK_S) if tick else wait_s))
+                return
 
-    def _report_new_faults(self) -> None:
-        faults = self.outputs.faults()
-        for fault in faults:
-            if fault not in self._faults:
-                self._notify(fault)
+    def _report_news(self) -> None:
+        faults = self.outputs.faults() if self.outputs.live else []
+        for line in [*(new for new in faults if new not in self._faults), *self.outputs.news()]:
+            self._notify(line)
         self._faults = faults
 
     def _drain(self, waiter: threading.Thread) -> None:
         """top_block.stop() alone would lose what the receiver and the queues hold."""
-        if not waiter.is_alive():
+        if self._ended:
             return
         backlog = sparseais.Backlog(self._head.to_basic_block())
         if self.source.finish:
@@ -146,6 +215,11 @@ class Chain:
         elif isinstance(self.source, Source):
             for block, _ in self.source.outputs:
                 sparseais.end_stream(block.to_basic_block())
+        # What has been read ahead of its time is dropped.
+        if self._pacer:
+            self._pacer.finish()
+        for throttle in self._throttles:
+            sparseais.end_stream(throttle.to_basic_block())
         start = time.monotonic()
         while not backlog.drained() and time.monotonic() < start + LAST_PATIENCE_S:
             if time.monotonic() > start + READER_PATIENCE_S:

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Ctrl-C and SIGTERM as a request to finish."""
+"""Ctrl-C, SIGTERM and SIGHUP as a request to finish."""
 
 import signal
 import threading
@@ -11,7 +11,10 @@ from contextlib import contextmanager
 def on_stop_signals(finish: Callable[[], None]) -> Iterator[None]:
     """Only the main thread gets signals, so in any other this does nothing."""
     in_main = threading.current_thread() is threading.main_thread()
-    numbers = (signal.SIGINT, signal.SIGTERM) if in_main else ()
+    numbers = [signal.SIGINT, signal.SIGTERM] if in_main else []
+    # Under nohup, a station must outlast its terminal.
+    if in_main and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+        numbers.append(signal.SIGHUP)
     before = {number: signal.signal(number, lambda *_: finish()) for number in numbers}
     try:
         yield

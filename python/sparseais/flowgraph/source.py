@@ -22,7 +22,12 @@ class Source:
     #: How I/Q samples lie in the streams.
     format: str = "cf32"
     live: bool = False
+    piped: bool = False
     audio: bool = False
+    #: Why no samples are coming, or None while they are.
+    trouble: Callable[[], str | None] = lambda: None
+    #: The radio's gain in dB, if it is known, and whether it sets itself.
+    gain: Callable[[], tuple[float | None, bool]] = lambda: (None, False)
     #: Mishaps by name, for the summary.
     counters: Callable[[], Mapping[str, int]] = dict
     #: Polled. A text ends the run, and becomes its error.
@@ -33,10 +38,10 @@ class Source:
     progress: Callable[[], float | None] = lambda: None
 
     @classmethod
-    def of(cls, recording: Recording) -> "Source":
+    def of(cls, recording: Recording, live: bool = False) -> "Source":
         # Passing floats from core to core can cost more than receiving them.
         packed = recording.channels == 1 and not recording.audio
-        outputs = recording.outputs(packed)
+        outputs = recording.outputs(packed, live)
         length = recording.datasets[0].samples
 
         def finish() -> None:
@@ -49,6 +54,8 @@ class Source:
             recording.sample_rate,
             recording.center_freq or DEFAULT_CENTER_HZ,
             format=recording.datasets[0].format if packed else "cf32",
+            live=live,
+            piped=live,
             audio=recording.audio,
             failure=lambda: next(filter(None, (reader.failure() for reader, _ in outputs)), None),
             finish=finish,
@@ -63,6 +70,7 @@ class Replay:
     name: str
     #: An archive_source.
     block: Any
+    live: bool = False
 
     def failure(self) -> str | None:
         error: str | None = self.block.error
@@ -72,4 +80,35 @@ class Replay:
         self.block.finish()
 
     def progress(self) -> float | None:
-        return float(self.block.progress())
+        share: float | None = self.block.progress()
+        return share
+
+    def messages(self) -> int:
+        return 0
+
+    def counters(self) -> Mapping[str, int]:
+        return {}
+
+    def trouble(self) -> str | None:
+        return None
+
+    def gain(self) -> tuple[float | None, bool]:
+        return None, False
+
+
+class Nmea(Replay):
+    """Messages that another receiver heard. The block is an nmea_source."""
+
+    @classmethod
+    def of(cls, block: Any) -> "Nmea":
+        return cls(block.input.name, block, block.input.live)
+
+    def messages(self) -> int:
+        return int(self.block.messages())
+
+    def counters(self) -> Mapping[str, int]:
+        return dict(self.block.counters())
+
+    def trouble(self) -> str | None:
+        trouble: str | None = self.block.input.trouble
+        return trouble

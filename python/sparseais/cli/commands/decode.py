@@ -2,6 +2,7 @@
 """`sparseais decode`"""
 
 import os
+import stat
 from collections.abc import Callable
 from functools import partial
 
@@ -9,16 +10,19 @@ import click
 
 from ...archive import Archive, Selection, archive_source, is_archive
 from ...errors import InputError
-from ...flowgraph import Chain, Outputs, Replay, Settings, Source
+from ...flowgraph import Chain, Nmea, Outputs, Replay, Settings, Source, station_name
 from ...flowgraph.batch import Batch
-from ...recordings import Hints, open_recordings
+from ...flowgraph.chain import Options
+from ...logs import nmea_source
+from ...recordings import Hints
 from ...station import MAX_ANTENNAS
+from ..opening import open_file
 from ..parameters import HERTZ, FileName
 from ..progress import ProgressBar
 from ..receiving import receiving_options
 from ..selecting import selection_options
 from ..streams import say
-from ..summary import losses, summary
+from ..summary import summary
 
 
 @click.command("decode")
@@ -31,7 +35,7 @@ from ..summary import losses, summary
 )
 @click.option("--rate", type=HERTZ, help="Samples per second, if the file does not say.")
 @click.option("--freq", type=HERTZ, help="Centre frequency, if the file does not say.  [162M]")
-@click.option("--format", metavar="TYPE", help="cu8, cs8, cs16, cf32 or a SigMF datatype.")
+@click.option("--format", metavar="TYPE", help="cu8, cs8, cs16, cf32, a SigMF datatype, or nmea.")
 @click.option(
     "--channels",
     type=click.IntRange(1, MAX_ANTENNAS),
@@ -39,6 +43,7 @@ from ..summary import losses, summary
     help="Antennas, or sides of audio, interleaved in a raw file.",
 )
 @click.option("--audio", is_flag=True, help="The input is FM discriminator audio.")
+@click.option("--real-time", is_flag=True, help="Play each file at its own pace.")
 @receiving_options
 @click.option("--redemodulate", is_flag=True, help="Search an archive's waveforms again.")
 @selection_options
@@ -49,13 +54,14 @@ def command(
     format: str | None,
     channels: int | None,
     audio: bool,
+    real_time: bool,
     settings: Settings,
     redemodulate: bool,
     selection: Selection,
 ) -> None:
-    """Decode recordings, or replay an archive.
+    """Decode recordings, read NMEA logs, or replay an archive.
 
-    FILE is SigMF, WAV, raw samples, an archive, or - for standard input. Messages go to
+    FILE is SigMF, WAV, raw samples, a log, an archive, or - for standard input. Messages go to
     standard output, and all else to standard error.
     """
     if files.count("-") > 1:
@@ -64,7 +70,7 @@ def command(
     inputs = [
         each for path in files for each in _inputs(path, hints, redemodulate, selection, settings)
     ]
-    outputs = Outputs(settings)
+    outputs = Outputs(settings, live=real_time)
 
     def report(line: str) -> None:
         if not settings.quiet:
@@ -74,14 +80,16 @@ def command(
         for line in summary(chain):
             report(line)
 
-    batch = Batch(inputs, outputs, summarise, report)
+    batch = Batch(inputs, outputs, summarise, report, Options(real_time, warn=say))
     bar = ProgressBar(not settings.quiet)
     try:
         batch.run(lambda: bar.draw(batch.progress()))
     finally:
         bar.clear()
-    for line in losses(outputs):
+    for line in outputs.losses():
         say(line)
+    if not real_time and (trouble := outputs.undelivered()):
+        raise InputError(trouble)
 
 
 def _inputs(
@@ -89,15 +97,26 @@ def _inputs(
 ) -> list[Callable[[], Source | Replay]]:
     """Checks `path` now, and gives functions that open what it holds when its turn comes."""
     if not is_archive(path):
-        recordings = open_recordings(path, hints)
+        opened = open_file(path, hints)
         if redemodulate or selection != Selection():
             raise InputError(
                 f"{path} is not an archive, so --redemodulate, --mmsi, --channel, --since and "
                 "--until do not apply"
             )
-        return [partial(Source.of, recording) for recording in recordings]
+        if isinstance(opened, list):
+            return [partial(Source.of, recording) for recording in opened]
+        _refuse_to_append(path, settings)
+        return [lambda: Nmea.of(nmea_source(opened, station_name(settings)))]
     copy = settings.archive
     if copy and os.path.exists(copy) and os.path.samefile(path, copy):
         raise InputError(f"{path} cannot be replayed into itself; give --archive another file")
     with Archive(path):
         return [lambda: Replay(path, archive_source(path, redemodulate, selection, bool(copy)))]
+
+
+def _refuse_to_append(path: str, settings: Settings) -> None:
+    """A log that grows by its own messages would fill the disk."""
+    log = os.stat(0 if path == "-" else path)
+    written = [*filter(os.path.exists, settings.files), *([1] if settings.stdout else [])]
+    if stat.S_ISREG(log.st_mode) and any(os.path.samestat(log, os.stat(w)) for w in written):
+        raise InputError(f"{path} cannot be read into itself; write to another file")

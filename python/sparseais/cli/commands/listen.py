@@ -11,12 +11,17 @@ from typing import Literal
 import click
 
 from ...errors import InputError
-from ...flowgraph import Chain, Outputs, Settings, Source, on_stop_signals
+from ...flowgraph import Chain, Nmea, Outputs, Settings, Source, on_stop_signals, station_name
+from ...flowgraph.chain import Options
+from ...logs import is_link, nmea_source
 from ...radios import Feed, Tuning, find_radio, radio_source
-from ...recordings import Hints, open_recordings
+from ...recordings import Hints
 from ...station import MAX_ANTENNAS
-from ..receiving import HERTZ, receiving_options
-from ..summary import print_summary, say
+from ..opening import open_file
+from ..parameters import HERTZ
+from ..receiving import receiving_options
+from ..streams import say
+from ..summary import print_summary
 
 
 def gain(text: str) -> float | Literal["auto"]:
@@ -39,8 +44,9 @@ def gain(text: str) -> float | Literal["auto"]:
     metavar="N",
     help="Coherent antennas to use.  [as many as the station's array has]",
 )
-@click.option("--format", metavar="TYPE", help="For a pipe: cu8, cs8, cs16 or cf32.")
+@click.option("--format", metavar="TYPE", help="For a pipe: cu8, cs8, cs16, cf32 or nmea.")
 @click.option("--audio", is_flag=True, help="For a pipe: it carries FM discriminator audio.")
+@click.option("--baud", type=int, metavar="N", help="For a serial port: its speed.  [38400]")
 @click.option(
     "--table/--no-table", default=None, help="Show a live table of ships.  [on a terminal]"
 )
@@ -55,10 +61,11 @@ def command(
     channels: int | None,
     format: str | None,
     audio: bool,
+    baud: int | None,
     table: bool | None,
     settings: Settings,
 ) -> None:
-    """Receive from a radio, until Ctrl-C.
+    """Receive from a radio or a feed of NMEA, until Ctrl-C.
 
     \b
     SOURCE is one of:
@@ -68,8 +75,12 @@ def command(
       rtl_tcp://HOST[:PORT]     an RTL-SDR behind rtl_tcp
       kraken://HOST[:PORT]      a KrakenSDR behind the Heimdall DAQ
       kraken2://HOST[:PORT]     a KrakenSDR behind Kraken Suite V2
-      - or a named pipe         samples or audio from another program
+      tcp://HOST:PORT           NMEA from a server
+      udp://[HOST:]PORT         NMEA that is sent here; from this machine, unless HOST is given
+      /dev/ttyUSB0              NMEA from a receiver on a serial port
+      - or a named pipe         samples, audio or NMEA from another program
     """
+    hints = Hints(rate, freq, format, channels, audio)
     if channels is None and settings.station:
         channels = len(settings.station.positions) or None
     if table is None:
@@ -79,19 +90,29 @@ def command(
     if table and sys.stdout.isatty():
         settings = replace(settings, stdout=False)
 
-    if source == "-" or Path(source).is_fifo():
-        if gain is not None or ppm or bias_tee:
+    tuned = gain is not None or ppm or bias_tee
+    remarks = _Remarks()
+    if is_link(source):
+        if tuned or hints != Hints():
+            raise InputError(f"{source} gives NMEA, so a radio's or a pipe's options do not apply")
+        block = nmea_source(source, station_name(settings), baud, remarks)
+        _receive(Nmea.of(block), Outputs(settings, live=True), table, remarks)
+    elif baud:
+        raise InputError("--baud applies only to a serial port")
+    elif source == "-" or Path(source).is_fifo():
+        if tuned:
             raise InputError("--gain, --ppm and --bias-tee do not apply to a pipe")
         outputs = Outputs(settings, live=True)
-        (pipe,) = open_recordings(source, Hints(rate, freq, format, channels, audio))
-        _receive(replace(Source.of(pipe), live=True), outputs, table, _Remarks())
+        _receive(
+            _open_pipe(source, replace(hints, channels=channels), settings), outputs, table, remarks
+        )
     elif Path(source).is_file() and source not in ("rtlsdr", "usrp"):
-        raise InputError(f"{source} is a file: use `sparseais decode` for recordings")
+        raise InputError(f"{source} is a file: use `sparseais decode` for recordings and logs")
     elif format or audio:
         raise InputError("--format and --audio apply only to a pipe: a radio's samples are known")
     else:
         tuning = Tuning(rate, freq or Tuning.freq, gain, channels, ppm, bias_tee)
-        _listen_to_radio(source, tuning, settings, table)
+        _listen_to_radio(source, tuning, settings, table, remarks)
 
 
 class _Remarks:
@@ -103,14 +124,22 @@ class _Remarks:
         self.show(line)
 
 
-def _listen_to_radio(name: str, tuning: Tuning, settings: Settings, table: bool) -> None:
+def _open_pipe(path: str, hints: Hints, settings: Settings) -> Source | Nmea:
+    opened = open_file(path, hints, live=True)
+    if isinstance(opened, list):
+        return Source.of(opened[0], live=True)
+    return Nmea.of(nmea_source(opened, station_name(settings)))
+
+
+def _listen_to_radio(
+    name: str, tuning: Tuning, settings: Settings, table: bool, remarks: _Remarks
+) -> None:
     def notify(line: str) -> None:
         status = feed.status()
         # A failure becomes the command's error.
         if not status.failure and (status.trouble or not settings.quiet):
             remarks(line)
 
-    remarks = _Remarks()
     feed = Feed(find_radio(name, tuning), notify)
     outputs = Outputs(settings, live=True)
     with on_stop_signals(feed.finish):
@@ -120,7 +149,7 @@ def _listen_to_radio(name: str, tuning: Tuning, settings: Settings, table: bool)
             while not (feed.shape or feed.ended()):
                 time.sleep(0.02)
             if feed.shape:
-                _receive(_source_of(feed), outputs, table, remarks, lambda: feed.status().trouble)
+                _receive(_source_of(feed), outputs, table, remarks)
             elif failure := feed.status().failure:
                 raise InputError(failure)
         finally:
@@ -144,28 +173,28 @@ def _source_of(feed: Feed) -> Source:
         feed.shape.rate,
         feed.radio.tuning.freq,
         live=True,
+        trouble=lambda: feed.status().trouble,
         counters=counters,
         failure=lambda: feed.status().failure,
         finish=feed.finish,
     )
 
 
-def _receive(
-    source: Source,
-    outputs: Outputs,
-    table: bool,
-    remarks: _Remarks,
-    trouble: Callable[[], str | None] = lambda: None,
-) -> None:
-    if table:
+def _receive(source: Source | Nmea, outputs: Outputs, table: bool, remarks: _Remarks) -> None:
+    if table and isinstance(source, Source):
         from ..ship_table import ShipTable
 
         ships = ShipTable(source, outputs.settings.station)
         chain = Chain(source, outputs, [ships.tap], remarks)
         remarks.show = ships.say
         with ships:
-            chain.run(lambda: ships.draw(chain.receiver.status(), trouble()))
+            chain.run(lambda: ships.draw(chain.receiver.status(), source.trouble()))
     else:
-        chain = Chain(source, outputs, notify=remarks)
+        chain = Chain(
+            source,
+            outputs,
+            notify=remarks,
+            options=Options(journal=None if outputs.settings.quiet else remarks),
+        )
         chain.run()
     print_summary(chain)

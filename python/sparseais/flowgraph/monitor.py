@@ -1,0 +1,140 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Watches a live station: its health, its status, and a line of statistics for the journal."""
+
+import math
+import time
+from collections import deque
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from ..units import counted
+from .health import Health, Input, Totals
+from .source import Replay, Source
+
+STATISTICS_PERIOD_S = 600
+# Each look costs a wake-up, which is dear beside what the receiver takes.
+LOOK_PERIOD_S = 1.0
+# For a pipe that runs faster than the clock.
+SHORTEST_LOOK_PERIOD_S = 0.05
+BIT_RATE = 9600
+
+
+class Monitor:
+    """`notify` gets a line when a trouble begins or ends, and `journal` the statistics."""
+
+    def __init__(
+        self,
+        source: Source | Replay,
+        receiver: Any,
+        station: str,
+        notify: Callable[[str], None],
+        journal: Callable[[str], None] | None = None,
+    ) -> None:
+        self._source, self._receiver, self._station = source, receiver, station
+        self._notify, self._journal = notify, journal
+        self._health = Health(_describe(source))
+        self._started = time.monotonic()
+        # A feed's clock runs only while it is connected.
+        self._connected_s = 0.0
+        #: Uptime and totals at each look of the last period.
+        self._lately = deque([(0.0, Totals())])
+        self._looked_s = 0.0
+        self._told = self._lately[0]
+        self._told_counters: dict[str, int] = {}
+
+    def look(self) -> float:
+        """Gives the seconds until it should be called again."""
+        clock_s = time.monotonic() - self._started
+        passed_s, self._looked_s = clock_s - self._looked_s, clock_s
+        self._connected_s += 0 if self._source.trouble() else passed_s
+        totals = self._totals()
+        self._health.input = replace(self._health.input, gain_follows=self._source.gain()[1])
+        if line := self._health.update(totals):
+            self._notify(f"{self._source.name}: {line}")
+
+        input_s = totals.seconds - self._lately[-1][1].seconds
+        uptime_s = max(clock_s, totals.seconds)
+        self._lately.append((uptime_s, totals))
+        while self._lately[1][0] <= uptime_s - STATISTICS_PERIOD_S:
+            self._lately.popleft()
+        if self._journal and uptime_s - self._told[0] >= STATISTICS_PERIOD_S:
+            self._journal(self._statistics())
+        if totals.seconds > clock_s + LOOK_PERIOD_S and input_s > 0:
+            return min(max(passed_s / input_s, SHORTEST_LOOK_PERIOD_S), 1) * LOOK_PERIOD_S
+        return min(LOOK_PERIOD_S, SHORTEST_LOOK_PERIOD_S + clock_s)
+
+    def status(self) -> dict[str, Any]:
+        """Ready for JSON. What the source cannot tell is None."""
+        then_s, then = self._lately[0]
+        totals, trouble = self._totals(), self._source.trouble()
+        uptime_s = max(time.monotonic() - self._started, totals.seconds)
+        heard = self._receiver.status() if self._receiver else None
+        measured = heard and self._health.input.kind != "audio"
+        return {
+            "station": self._station,
+            "source": self._source.name,
+            "uptime_s": round(uptime_s, 1),
+            "health": "down" if trouble else self._health.state,
+            "health_text": trouble or self._health.text,
+            "messages": totals.messages,
+            "messages_per_min": round(
+                60 * (totals.messages - then.messages) / max(uptime_s - then_s, 1), 1
+            ),
+            "failed_bursts": heard and heard.failed_bursts,
+            "noise_dbfs": _rounded(heard.noise_dbfs, 1) if heard and measured else None,
+            "gain_db": _rounded(totals.gain_db, 1),
+            "ppm": _rounded(heard.ppm, 1) if heard and measured else None,
+            "clipped_share": _rounded(self._health.clipped_share, 4),
+            "counters": dict(self._source.counters()),
+        }
+
+    def _totals(self) -> Totals:
+        if isinstance(self._source, Replay):
+            return Totals(self._connected_s, self._source.messages())
+        heard, rate = self._receiver.status(), self._source.sample_rate
+        noise_dbfs = heard.noise_dbfs
+        return Totals(
+            heard.samples / rate,
+            heard.messages,
+            heard.failed_bursts,
+            heard.watched_samples,
+            heard.dead_samples,
+            heard.clipped_samples,
+            heard.watched_energy,
+            heard.invalid_samples / rate,
+            None if noise_dbfs is None else noise_dbfs + 10 * math.log10(rate / BIT_RATE),
+            self._source.gain()[0],
+        )
+
+    def _statistics(self) -> str:
+        (then_s, then), (now_s, now) = self._told, self._lately[-1]
+        status = self.status()
+        messages, minutes = now.messages - then.messages, (now_s - then_s) / 60
+        parts = [
+            f"{counted(messages, 'message')} in {minutes:.0f} min ({messages / minutes:.0f}/min)"
+        ]
+        if failed := now.failed_bursts - then.failed_bursts:
+            parts.append(f"{counted(failed, 'burst')} failed the CRC")
+        forms = {"noise_dbfs": "noise {:.1f} dBFS", "gain_db": "gain {:g} dB", "ppm": "{:+.1f} ppm"}
+        parts += [form.format(status[k]) for k, form in forms.items() if status[k] is not None]
+        for name, count in status["counters"].items():
+            if more := count - self._told_counters.get(name, 0):
+                parts.append(f"{name}: {more}")
+        if status["health"] != "ok":
+            parts.append(f"health: {status['health']}")
+        self._told, self._told_counters = self._lately[-1], status["counters"]
+        return f"{self._source.name}: {', '.join(parts)}"
+
+
+def _describe(source: Source | Replay) -> Input:
+    if isinstance(source, Replay):
+        return Input("feed")
+    if source.audio:
+        return Input("audio")
+    bits = 8 if source.format.endswith("8") else 16 if "16" in source.format else math.inf
+    return Input("pipe" if source.piped else "radio", 2.0 ** (1 - bits))
+
+
+def _rounded(value: float | None, digits: int) -> float | None:
+    return round(value, digits) if value is not None and math.isfinite(value) else None
