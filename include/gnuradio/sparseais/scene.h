@@ -41,7 +41,7 @@ struct Transmission {
     /// A second path: its amplitude over the first's, its delay, and its phase against the first's
     /// at the carrier. `toa_s` and `ebn0_db` are the first path's.
     double echo = 0;
-    double echo_delay_us = 50;
+    double echo_delay_us = 0;
     double echo_phase_deg = 0;
 };
 

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import InputError
-from ..files import replacing
+from ..files import protect, replacing
 from ..sparseais_python import NmeaWriter, Scene, Transmission
 from ..station import Station
 
@@ -29,7 +29,8 @@ FORMATS = {
 SUFFIXES = (".sigmf-meta", ".sigmf-data", ".truth.nmea", ".truth.jsonl", ".station.toml")
 TRUTH_FIELDS = (
     *("channel", "mmsi", "toa_s", "ebn0_db", "freq_offset_hz", "h", "bt", "clock_ppm", "collided"),
-    *("bearing_deg", "claimed_bearing_deg", "range_m", "liar"),
+    *("bearing_deg", "claimed_bearing_deg", "range_m", "liar", "slot", "introduction"),
+    *("echo", "echo_delay_us", "echo_phase_deg"),
 )
 RECORDER = "sparseais simulate"
 
@@ -48,8 +49,8 @@ def write_scene(
     """Returns the path of the SigMF metadata."""
     if format not in FORMATS:
         raise InputError(f"the format must be one of {', '.join(FORMATS)}, not {format!r}")
-    meta, data, nmea, truth, station = paths = scene_paths(path)
-    _protect_other_files(paths)
+    meta, data, nmea, truth, station = scene_paths(path)
+    protect(meta, RECORDER.encode(), "a simulation", data, nmea, truth, station)
     _check_room(data, scene, format)
     site = station_of(scene)
     writer = NmeaWriter()
@@ -131,11 +132,3 @@ def _check_room(data: Path, scene: Scene, format: str) -> None:
         raise InputError(
             f"so many seconds need {needed / 1e9:.1f} GB; {free / 1e9:.1f} GB are free"
         )
-
-
-def _protect_other_files(paths: list[Path]) -> None:
-    """A simulation can be made again; a real recording cannot."""
-    if not (paths[0].is_file() and RECORDER.encode() in paths[0].read_bytes()):
-        for path in paths:
-            if path.exists():
-                raise InputError(f"{path} exists and is not a simulation's; choose another name")

@@ -13,7 +13,7 @@ from ...files import read_text
 from ...simulation import arrays
 from ...simulation.files import FORMATS, Piece, quantise, write_scene
 from ...simulation.scenes import pieces
-from ...sparseais_python import Scene, Simulator, read_nmea
+from ...sparseais_python import Interferer, Scene, Simulator, read_nmea
 from ...station import MAX_ANTENNAS
 from ..parameters import HERTZ, Command, with_options
 from ..streams import discard, say
@@ -22,11 +22,15 @@ DEFAULT_SECONDS = 10
 MAX_MESSAGES_BYTES = 256 << 20
 SETTINGS = {
     "seed": "The same seed gives the same scene.",
-    "channels": "A, B or AB.  [default: those inside the band]",
+    "channels": "Any of the letters A to D.  [default: those inside the band]",
+    "schedule": "random, by --load; or standard: SOTDMA, ITDMA and CSTDMA at real rates.",
     "load": "Chance that a free slot starts a burst.",
     "ships": "Size of the fleet; 0 makes every burst a new ship's.",
     "ebn0_db": "Eb/N0 of the furthest ships.",
     "ebn0_span_db": "How much stronger the nearest are.",
+    "slow_fading_db": "RMS of each ship's level, over about a minute.",
+    "introductions": "Each ship's first so many positions arrive at --introduction-db.",
+    "introduction_db": "Their least Eb/N0.",
     "h": "Modulation index.",
     "h_spread": "Ships differ by up to this, either way.",
     "bt": "Bandwidth-time product.",
@@ -34,8 +38,13 @@ SETTINGS = {
     "carrier_spread_hz": "Carriers are off by up to this.",
     "clock_spread_ppm": "Bit clocks are off by up to this.",
     "tuner_error_hz": "Added to every carrier.",
+    "sample_clock_ppm": "How fast the station's sample clock runs.",
     "fading": "Amplitude of a second ray, 0 to 1.",
     "wander_rad": "RMS of a slow phase error.",
+    "rayleigh_hz": "Greatest Doppler shift of Rayleigh fading.",
+    "echo": "Amplitude of a second path, over the first's.",
+    "gain_step_db": "The station's gain falls by this and comes back.",
+    "gain_steps_per_s": "How often, on average.",
     "collisions": "Share of used slots that hold several bursts.",
     "collision_depth": "Bursts in such a slot.",
     "collision_offset_bits": "Each further burst starts up to this late.",
@@ -44,6 +53,7 @@ SETTINGS = {
     "latitude": "Of the station.",
     "longitude": "Of the station.",
     "liars": "Share of ships that claim a false position.",
+    "odd_ships": "Share of ships that break the standard.",
 }
 
 
@@ -80,6 +90,21 @@ def parse_types(text: str) -> list[int]:
         raise click.BadParameter("write numbers with commas between them, like 1,5,18") from None
 
 
+def parse_interferer(text: str) -> Interferer:
+    """KIND[,SETTING=VALUE...]"""
+    settings: dict[str, str | float] = {}
+    try:
+        for part in text.split(","):
+            key, _, value = (word.strip() for word in part.rpartition("="))
+            name = key.replace("-", "_") or "kind"
+            if name in settings:
+                raise ValueError(f"{part!r} needs a name of its own")
+            settings[name] = value if name in ("kind", "channels") else float(value)
+        return Interferer(**settings)
+    except (ValueError, TypeError) as error:
+        raise click.BadParameter(f"{error}; write it like voice,ebn0_db=15") from None
+
+
 def read_messages(path: Path) -> list[tuple[bytes, str]]:
     text = read_text(path, MAX_MESSAGES_BYTES, errors="replace")
     faults: list[str] = []
@@ -109,10 +134,26 @@ def read_messages(path: Path) -> list[tuple[bytes, str]]:
 )
 @click.option("--repeat", is_flag=True, help="Start --messages again after the last.")
 @click.option(
-    "--message-types", type=parse_types, metavar="N,N", help="Of 1 to 5, 8, 18, 21 and 24."
+    "--message-types", type=parse_types, metavar="N,N", help="Of 1 to 5, 8, 18, 21, 24 and 27."
 )
 @click.option("--noise/--no-noise", default=True)
 @click.option("--collision-db", type=float, help="Each further burst is this much weaker.")
+@click.option(
+    "--echo-delay-us",
+    type=(float, float),
+    metavar="FROM TO",
+    help="Each ship's echo is so late.  [default: 20 100]",
+)
+@click.option("--echo-phase-deg", type=float, help="[default: another for each burst]")
+@click.option(
+    "--interferer",
+    "interferers",
+    type=parse_interferer,
+    multiple=True,
+    metavar="KIND[,SETTING=VALUE...]",
+    help="carrier, voice or pager, with any of ebn0_db, channels, offset_hz, deviation_hz, "
+    "rate_hz, on_s and off_s. Repeatable.",
+)
 @click.option(
     "--array",
     "antennas",
