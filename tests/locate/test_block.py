@@ -3,6 +3,7 @@ import numpy as np
 import pmt
 import pytest
 from gnuradio import blocks, gr, sparseais
+from gnuradio.sparseais.locate import Fix, relocate
 from support.harbour_array import CIRCLE, SITE, hear, locate, random_gains, report, traffic
 
 GAINS = random_gains(5)
@@ -66,6 +67,16 @@ def test_what_cannot_be_located_passes_through():
     messages, notices = through_block(given)
     assert len(messages) == 4
     assert notices == ["no bearing: a burst has 3 antennas, but 5 have positions"]
+
+
+def test_a_message_from_a_log_passes_through_untouched():
+    message = sparseais.Burst.from_message(report(0, 0).payload, "B")
+    pdu = message.to_pdu()
+    unnamed = pmt.cons(pmt.dict_delete(pmt.car(pdu), pmt.intern("channel")), pmt.cdr(pdu))
+    messages, notices = through_block([pdu, unnamed])
+    assert all(map(pmt.eq, messages, [pdu, unnamed])) and len(messages) == 2 and not notices
+    assert fix_of(message) == Fix()
+    assert [fix for _, fix in relocate([message], *SITE, CIRCLE)] == [Fix()]
 
 
 @pytest.mark.parametrize(

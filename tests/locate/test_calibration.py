@@ -58,6 +58,34 @@ def test_the_channels_may_differ_in_phase():
     assert rms(outcome.errors) < 0.15
 
 
+def on_channels(sent, channels):
+    copies = [
+        report(one.bearing_deg, one.bearing_deg, toa_s=one.toa_s, mmsi=one.mmsi) for one in sent
+    ]
+    for n, one in enumerate(copies):
+        one.channel = channels[n % len(channels)]
+    return copies
+
+
+@pytest.mark.parametrize("channels", ["CD", "ABCD"])
+def test_each_channel_has_its_own_wavelength_and_phases(channels):
+    delays = np.array([0, 0.1, 0.3, -0.2, 0])
+    sent = on_channels(traffic(10, sector_deg=AHEAD), channels)
+    bursts = hear(sent, LINE, lambda one: np.exp(1j * delays * (one.channel in "CD")))
+    outcome = locate(sent, bursts, LINE, facing=0)
+    assert outcome.with_bearing > 0.9 and rms(outcome.errors[-200:]) < 0.06
+
+
+def test_a_long_range_report_borrows_the_other_bands_phases_with_a_wider_error():
+    sent = [*traffic(5), *(report(0, deg, type=27, mmsi=257_000_001 + deg) for deg in range(20))]
+    for one in sent[-20:]:
+        one.channel = "C"
+    delays = np.array([0, 0.1, 0.2, -0.2, 0])
+    outcome = locate(sent, hear(sent, gains=lambda one: np.exp(1j * delays * (one.channel == "C"))))
+    assert all(fix.bearing_sigma_deg > 1 for fix in outcome.fixes[-20:])
+    assert max(abs(outcome.scores[-20:])) < 3 and len(outcome.notices) == 1
+
+
 def test_four_ships_are_too_few():
     sent = traffic(5, ships=4, liars=0)
     outcome = locate(sent, hear(sent))

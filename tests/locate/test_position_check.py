@@ -95,6 +95,27 @@ def test_a_line_locates_failed_bursts_until_it_hears_a_ship_behind_it(other_deg,
     assert (locate(sent, bursts, LINE, facing=0).fixes[-1].bearing_deg is not None) == is_located
 
 
+@pytest.mark.parametrize("kind", ["failed", "liar", "liar at the mirror image"])
+def test_a_burst_from_behind_a_line_gets_both_candidates(kind):
+    slanting = np.array(LINE) @ [[0.8, -0.6], [0.6, 0.8]]
+    mirror_deg = 2 * np.degrees(np.arctan2(0.6, 0.8)) + 180 - 200
+    claimed = mirror_deg if "mirror" in kind else 0
+    sent = [*traffic(5, liars=0, sector_deg=(-20, 90)), report(claimed, 200)]
+    bursts = hear(sent, slanting)
+    if kind == "failed":
+        bursts[-1].payload = b""
+    fixes = locate(sent, bursts, slanting, facing=40).fixes
+    fix = fixes[-1]
+    assert (fix.bearing_deg, fix.mirror_bearing_deg) == pytest.approx((mirror_deg, 200), abs=0.3)
+    for fix in [*fixes, *(fix for _, fix in relocate(bursts, *SITE, slanting, 40))]:
+        assert (fix.bearing_deg is None) == (fix.mirror_bearing_deg is None)
+
+
+def test_only_a_line_has_a_second_candidate():
+    (fix,) = after_calibrating(report(100, 100))
+    assert fix.bearing_deg is not None and fix.mirror_bearing_deg is None
+
+
 BENDS = {
     "waves": lambda bearing: 12 * np.sin(np.radians(2 * bearing + 40)),
     "ripples": lambda bearing: np.sin(np.radians([3 * bearing, 5 * bearing + 90])) @ [8, 4],

@@ -15,6 +15,7 @@ from support.snapshots import turn
 SITE = (58.9, 5.6)
 CIRCLE, LINE = circle(5, 0.7), line(5, 0.9)
 BURST_BITS = 224
+CHANNEL_HZ = {"A": 161.975e6, "B": 162.025e6, "C": 156.775e6, "D": 156.825e6}
 
 
 @cache
@@ -38,15 +39,24 @@ def random_gains(count, seed=0):
     return 10 ** (rng.uniform(-1, 1, count) / 20) * np.exp(2j * np.pi * rng.random(count))
 
 
-def hear(sent, positions=CIRCLE, gains=1, bend=None, roughness=0, seed=0):
-    """`gains` may be a function of the Transmission. `roughness` is what no gain undoes."""
+def hear(sent, positions=CIRCLE, gains=1, bend=None, roughness=0, seed=0, yaw=None, wall=None):
+    """`gains` may be a function of the Transmission. `roughness` is what no gain undoes.
+
+    `yaw` gives the array's clockwise turn at each time, and `wall` is a reflector's bearing, range
+    and amplitude.
+    """
     rng, places = np.random.default_rng(seed), np.array(positions)
     coupling = rng.normal(size=(len(places), 7, 2)) @ [1, 1j] * roughness / np.sqrt(14)
     bursts = []
     for one in sent:
         angle = np.radians(one.bearing_deg + (bend(one.bearing_deg) if bend else 0))
-        wavelength = 299_792_458 / {"A": 161.975e6, "B": 162.025e6}[one.channel]
+        angle -= np.radians(yaw(one.toa_s) if yaw else 0)
+        wavelength = 299_792_458 / CHANNEL_HZ[one.channel]
         response = np.exp(2j * np.pi * (places @ [np.sin(angle), np.cos(angle)]) / wavelength)
+        if wall:
+            spot = wall[1] * np.array([np.sin(np.radians(wall[0])), np.cos(np.radians(wall[0]))])
+            leads = spot @ [np.sin(angle), np.cos(angle)] - np.hypot(*(spot - places).T)
+            response += wall[2] * np.exp(2j * np.pi * leads / wavelength)
         response *= 1 + coupling @ np.exp(1j * angle * np.arange(-3, 4))
         response *= np.asarray(gains(one) if callable(gains) else gains) * np.exp(
             2j * np.pi * rng.random()
@@ -85,7 +95,9 @@ class Outcome:
         located = [(one, fix) for one, fix in pairs if fix.bearing_deg is not None]
         self.with_bearing = len(located) / len(pairs)
         self.errors = turn([fix.bearing_deg - one.bearing_deg for one, fix in located])
-        self.scores = self.errors / [fix.bearing_sigma_deg for _, fix in located]
+        self.sigmas = np.array([fix.bearing_sigma_deg for _, fix in located])
+        self.scores = self.errors / self.sigmas
+        self.overconfident = np.sum(abs(self.scores) > 5) / max(len(located), 1)
         #: Bearings that are off by over a degree and five of their standard errors.
         self.confident_errors = int(np.sum((abs(self.errors) > 1) & (abs(self.scores) > 5)))
         self.accused = sum(fix.position_check == "mismatch" for one, fix in pairs if not one.liar)

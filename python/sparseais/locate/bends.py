@@ -1,5 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""How the site bends bearings, by direction: a Gaussian process through the honest ships."""
+"""How the site bends bearings, by direction: a Gaussian process through the honest ships.
+
+The station's offset is fitted with it, since either would pass for the other if fitted alone.
+"""
 
 from itertools import product
 from typing import NamedTuple
@@ -8,14 +11,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .geometry import Reals, turn
+from .placing import PRIOR_SIGMA_M, Offset, levers
+from .sightings import Table
 
 # The candidates, in degrees: the bends' size, the angle over which they change, and the scatter
 # between ships in one direction.
-SIZES, WIDTHS, SCATTERS = (0.5, 2.5, 8), (6, 12, 30), (0.03, 0.3, 1, 3)
+SIZES, WIDTHS, SCATTERS = (0.5, 2.5, 8), (6, 12, 30), (0.03, 0.3, 1, 3, 8)
+STRAIGHT = (0.01, WIDTHS[-1], 0)
 # The standard error in a direction at least `UNSEEN_GAP_DEG` from every known ship.
 UNSEEN_SIGMA_DEG, UNSEEN_GAP_DEG = 6, 25
 NEIGHBOURHOOD_DEG = 5
 MOST_STRETCH = 5
+# On a rough site, the other ships predict a typical ship's bend no better than this.
+ROUGH_DEG = 2
+# There, the scatter must cover this share of all ships, which a Gaussian does within so many
+# standard errors. The rest may be liars.
+COVERED, COVERING_SIGMAS, WIDEST_SCATTER_DEG = 0.8, 1.28, 15
 
 
 class Bend(NamedTuple):
@@ -45,17 +56,21 @@ def _in_line_with_neighbours(
     return np.asarray(squares < 40 * np.median(squares) + 16 * variances)
 
 
-def _likeliest(apart: Reals, deviations: Reals, variances: Reals) -> tuple[float, float, float]:
-    if np.mean(deviations**2 / variances) < 2:
-        return 0.01, WIDTHS[-1], 0
+def _likeliest(apart: Reals, deviations: Reals, others: Reals) -> tuple[float, float, float]:
+    """`others` is the covariance of what the deviations hold besides the bends."""
+    # The offset takes two degrees of freedom.
+    if deviations @ np.linalg.solve(others, deviations) < 2 * (len(deviations) - 2):
+        return STRAIGHT
     shapes = {width: _kernel(apart, 1, width) for width in WIDTHS}
     # Bordered by the deviations, the factor's last row is their whitened form.
-    bordered = np.diag(np.append(variances, 1e18))
+    bordered = np.diag(np.full(len(deviations) + 1, 1e18))
     bordered[-1, :-1] = deviations
 
     def cost(candidate: tuple[float, float, float]) -> float:
         size, width, scatter = candidate
-        bordered[:-1, :-1] = size**2 * shapes[int(width)] + np.diag(variances + scatter**2)
+        bordered[:-1, :-1] = (
+            size**2 * shapes[int(width)] + others + scatter**2 * np.eye(len(others))
+        )
         factor = np.linalg.cholesky(bordered)
         return float(np.sum(factor[-1, :-1] ** 2) / 2 + np.sum(np.log(np.diag(factor)[:-1])))
 
@@ -67,24 +82,46 @@ class Bends:
     smooth. A measured bearing is then traced back through it."""
 
     def __init__(
-        self, mmsis: NDArray[np.int64], claimed_deg: Reals, deviations_deg: Reals, variances: Reals
+        self, ships: Table, deviations_deg: Reals, variances: Reals, offset_m: Reals
     ) -> None:
+        """The `ships` are as seen from `offset_m`, the best guess so far."""
+        claimed_deg = ships.claimed_deg
         apart = turn(claimed_deg[:, None] - claimed_deg)
         trusted = _in_line_with_neighbours(apart, deviations_deg, variances)
         among = apart[trusted][:, trusted]
-        self._size, self._width, self._scatter = _likeliest(
-            among, deviations_deg[trusted], variances[trusted]
+        # How the deviations follow the offset: per metre, and then per standard error of its prior.
+        arms = levers(claimed_deg, ships.ranges_m)[trusted]
+        from_given = deviations_deg[trusted] + arms @ offset_m
+        arms *= PRIOR_SIGMA_M
+        others = np.diag(variances[trusted]) + arms @ arms.T
+        self._size, self._width, self.scatter_deg = _likeliest(among, from_given, others)
+        others += self.scatter_deg**2 * np.eye(len(others))
+        self._precision = np.linalg.inv(_kernel(among, self._size, self._width) + others)
+        self._mmsis, self._claimed = ships.mmsis[trusted], claimed_deg[trusted]
+        self._weights = self._precision @ from_given
+        self.offset = Offset(
+            PRIOR_SIGMA_M * arms.T @ self._weights,
+            PRIOR_SIGMA_M**2 * (np.eye(2) - arms.T @ self._precision @ arms),
         )
-        noise = np.diag(variances[trusted] + self._scatter**2)
-        self._precision = np.linalg.inv(_kernel(among, self._size, self._width) + noise)
-        self._mmsis, self._claimed = mmsis[trusted], claimed_deg[trusted]
-        self._weights = self._precision @ deviations_deg[trusted]
 
         # A lone ship some degrees out is a small lie or a narrow bend, and only time tells which.
         self._odd_measured = (claimed_deg - deviations_deg)[~trusted]
         self._odd_squares = (deviations_deg[~trusted] - self._mean(claimed_deg[~trusted])) ** 2
         self._true_axis = np.arange(-30.0, 391, 2)
         self._measured_axis = np.maximum.accumulate(self._true_axis - self._mean(self._true_axis))
+
+    def allow_for(self, claimed_deg: Reals, deviations_deg: Reals) -> None:
+        """Takes the ships that lay too far out to be fitted.
+
+        A wall bends bearings by any angle, and differently from one degree to the next. The fitted
+        ships are then only the middle of a wider scatter.
+        """
+        left_out = self._weights / np.diag(self._precision)
+        is_rough = max(np.median(np.abs(left_out)), self.scatter_deg) > ROUGH_DEG
+        if is_rough or self._size == SIZES[-1]:
+            misses = np.abs(np.append(left_out, deviations_deg - self._mean(claimed_deg)))
+            scatter = float(np.quantile(misses, COVERED)) / COVERING_SIGMAS
+            self.scatter_deg = max(self.scatter_deg, min(scatter, WIDEST_SCATTER_DEG))
 
     def _mean(self, bearings_deg: Reals) -> Reals:
         links = _kernel(bearings_deg[:, None] - self._claimed, self._size, self._width)
@@ -97,7 +134,7 @@ class Bends:
         stretch = 1 / max(1 - slope, 1 / MOST_STRETCH)
         # What the ship's own sightings added is taken back, and counts as an error too.
         step = stretch * turn(measured_deg + deviation - start)
-        variance = variance * stretch**2 + (step * slope) ** 2
+        variance = variance * max(stretch, 1) ** 2 + (step * slope) ** 2
         if len(self._odd_measured):
             odd = _kernel(measured_deg - self._odd_measured, 1, NEIGHBOURHOOD_DEG)
             usual = _kernel(apart, 1, NEIGHBOURHOOD_DEG).sum()
@@ -126,5 +163,5 @@ class Bends:
         slope = (
             -(links * np.sin(np.radians(apart))) @ weights / np.radians(self._width) / self._width
         )
-        variance = max(self._size**2 - float(links @ shares), 0) + self._scatter**2
+        variance = max(self._size**2 - float(links @ shares), 0) + self.scatter_deg**2
         return float(links @ weights), float(slope), variance, apart

@@ -43,7 +43,9 @@ class locator(MessageBlock):
             burst = Burst.from_pdu(pdu, with_samples=False)
             if not burst.crc_ok:
                 burst = Burst.from_pdu(pdu)
-            pdu = _with_fix(pdu, self._locator.locate(burst))
+            # A message from a log has nothing to take a bearing from.
+            if burst.response.size or burst.samples.size:
+                pdu = _with_fix(pdu, self._locator.locate(burst))
         except Exception as error:
             if not self._warned:
                 self._notify(f"no bearing: {error}")

@@ -3,17 +3,27 @@
 
 import math
 from dataclasses import replace
-from enum import Enum, auto
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import InputError
 from .bends import Bends
-from .faults import find_fault, hearing
-from .gains import WORST_MISFIT, Comparison, compare, freedom, guess_gains, refine_gains, unit
+from .faults import find_fault, find_offset, hearing
+from .gains import (
+    SAME_BAND,
+    WORST_MISFIT,
+    Comparison,
+    compare,
+    freedom,
+    guess_gains,
+    refine_gains,
+    unit,
+)
 from .geometry import Complexes, Geometry, Reals, turn
+from .placing import Offset
+from .readings import Deviation, Reading, Verdict
 from .sightings import Sighting, Table
 
 FEWEST_SHIPS = 5
@@ -26,7 +36,11 @@ SHIPS_TO_BLAME = 12
 PROVING_ARC_DEG, NEAR_DEG = 60, 10
 # A real site bends bearings by up to 12 degrees.
 BEND_ALLOWANCE_DEG = 12.2
+# Beyond the site's own scatter, a wider standard error is the sign of a guess.
 WORST_SIGMA_DEG = 10
+# With fewer ships, some place or other would suit them by chance.
+SHIPS_TO_PLACE = 8
+FIRST_ROUNDS, PLACING_ROUNDS = 5, 4
 # Most of what the site adds to a response follows the direction, and is learnt as a bend.
 UNLEARNT = 0.25
 # What is left of another burst may spoil this share of a response. It comes from one direction, so
@@ -42,26 +56,15 @@ class UncalibratedError(Exception):
         self.fault = fault
 
 
-class Verdict(Enum):
-    NONE = auto()
-    #: The bearing bears the claim out.
-    AGREES = auto()
-    CONTRADICTS = auto()
-    #: The response is not that of any bearing.
-    MISFITS = auto()
-    #: The claim lies behind a line, which cannot tell it from its mirror image.
-    BEHIND = auto()
-
-
-class Reading(NamedTuple):
-    verdict: Verdict = Verdict.NONE
-    bearing_deg: float | None = None
-    sigma_deg: float | None = None
-
-
 def name_antennas(numbers: list[int]) -> str:
     listed = ", ".join(map(str, numbers))
     return f"antennas {listed} seem dead" if len(numbers) > 1 else f"antenna {listed} seems dead"
+
+
+def _one_transmitter(responses: Complexes) -> NDArray[np.bool_]:
+    """For each pair, whether the two are too alike to come from different places."""
+    directions = unit(responses)
+    return np.asarray(np.abs(directions @ directions.conj().T) > 0.999)
 
 
 class Calibration:
@@ -81,29 +84,53 @@ class Calibration:
             raise UncalibratedError
         table = replace(table, responses=table.responses[:, self._live])
 
-        start = (previous.gains, 1) if previous else (guess_gains(self.geometry, table), 5)
         self.gains: Complexes
-        self.gains, self._covariance = refine_gains(self.geometry, table, *start)
-        seen = compare(self.geometry, table, self.gains)
+        if previous:
+            self.gains, offset_m = previous.gains, previous.offset.metres
+        else:
+            offset_m = self._guess_offset(table)
+            self.gains = guess_gains(self.geometry, table.seen_from(offset_m))
+        # The gains and the station's place each rest on the other.
+        for _ in range(PLACING_ROUNDS):
+            placed = table.seen_from(offset_m)
+            self.gains, self._covariances = refine_gains(
+                self.geometry, placed, self.gains, 1 if previous else FIRST_ROUNDS
+            )
+            seen = compare(self.geometry, placed, self.gains)
+            ships = placed.rows(seen.agree)
+            if ships.ships() < FEWEST_SHIPS:
+                break
+            self._fit_site(ships, seen, offset_m)
+            if self.offset.is_near(offset_m):
+                break
+            offset_m = self.offset.metres
         #: The ships that agree, and the bearing that each last claimed.
         self.honest: dict[int, float] = dict(
-            zip(table.mmsis[seen.agree].tolist(), table.claimed_deg[seen.agree], strict=True)
+            zip(ships.mmsis.tolist(), ships.claimed_deg, strict=True)
         )
-        self._require_support(table, seen, LATER_AGREEMENT if previous else FIRST_AGREEMENT)
+        self._require_support(placed, seen, LATER_AGREEMENT if previous else FIRST_AGREEMENT)
 
-        self._roughness = seen.roughness
-        measured = seen.measured_deg[seen.agree]
-        variances = self._variance(measured, seen.noises[seen.agree] + UNLEARNT * self._roughness)
-        self._bends = Bends(
-            table.mmsis[seen.agree],
-            measured + seen.deviations_deg[seen.agree],
-            seen.deviations_deg[seen.agree],
-            variances + table.claim_sigmas_deg[seen.agree] ** 2,
-        )
-        ordered = np.sort(measured % 360)
+        far_out = ~seen.agree & (seen.misfits < WORST_MISFIT)
+        far_out[far_out] = ~np.tril(_one_transmitter(placed.responses[far_out]), -1).any(axis=1)
+        self._bends.allow_for(placed.claimed_deg[far_out], seen.deviations_deg[far_out])
+        #: For each channel, whether ships have been heard in its band.
+        self._taught = SAME_BAND[ships.channels].any(axis=0)
+        ordered = np.sort(seen.measured_deg[seen.agree] % 360)
         self._proven = 360 - np.diff(ordered, append=ordered[0] + 360).max() > PROVING_ARC_DEG
         #: A response under other phases would show by its misfit alone.
         self.shows_jumps = len(self.geometry) > 3 and self._worst_misfit(0) < 0.02
+
+    def _fit_site(self, ships: Table, seen: Comparison, offset_m: Reals) -> None:
+        self._roughness = seen.roughness
+        entry_variances = seen.noises[seen.agree] + UNLEARNT * self._roughness
+        variances = self._variance(seen.measured_deg[seen.agree], ships.channels, entry_variances)
+        variances += ships.claim_sigmas_deg**2
+        self._bends = Bends(ships, seen.deviations_deg[seen.agree], variances, offset_m)
+        self.offset: Offset = self._bends.offset
+
+    def _guess_offset(self, table: Table) -> Reals:
+        found = find_offset(self.geometry, table) if table.ships() >= SHIPS_TO_PLACE else None
+        return np.zeros(2) if found is None else found
 
     def _survivors(self, whole: Geometry) -> Geometry:
         if not self.dead:
@@ -118,8 +145,7 @@ class Calibration:
     def _require_support(self, table: Table, seen: Comparison, share: float) -> None:
         votes, agree = table.votes(), seen.agree
         # One transmitter that sends for many ships has one vote.
-        dissent = unit(table.responses[~agree])
-        votes[~agree] /= np.sum(np.abs(dissent @ dissent.conj().T) > 0.999, axis=1)
+        votes[~agree] /= _one_transmitter(table.responses[~agree]).sum(axis=1)
         supported = (
             len(self.honest) >= FEWEST_SHIPS
             and votes[agree].sum() >= share * votes.sum()
@@ -138,18 +164,23 @@ class Calibration:
                 else None
             )
 
-    def _variance(self, bearings_deg: Reals | float, entry_variances: Reals | float) -> Reals:
+    def _variance(
+        self, bearings_deg: Reals | float, channels: Any, entry_variances: Reals | float
+    ) -> Reals:
         """Of bearings, in square degrees, from that of a unit response's entries and the gains'."""
-        rates = self.geometry.rates(bearings_deg)
+        rates = self.geometry.rates(bearings_deg, channels)
         steepness = (rates * rates).sum(axis=-1) + 1e-12
-        from_gains = (rates @ self._covariance * rates).sum(axis=-1) / steepness
+        from_gains = (
+            np.einsum("...m,...mn,...n", rates, self._covariances[channels], rates) / steepness
+        )
         return np.asarray((len(self.geometry) * entry_variances / 2 + from_gains) / steepness)
 
     def _worst_misfit(self, noise: float) -> float:
         usual = freedom(len(self.geometry)) * (noise + self._roughness)
         return min(0.002 + 10 * usual, WORST_MISFIT)
 
-    def read(self, sighting: Sighting) -> Reading:
+    def read(self, sighting: Sighting, sway_deg: float) -> Reading:
+        """`sway_deg` is allowed for in the verdict, and left out of the standard error."""
         geometry, gains = self.geometry, self.gains[sighting.channel]
         response = sighting.response[self._live] / gains
         power = np.vdot(response, response).real
@@ -159,11 +190,17 @@ class Calibration:
         noise = sighting.variance * np.vdot(1 / gains, 1 / gains).real / len(gains) / power
         measured = geometry.bearing(response, sighting.channel)
         misfit = 1 - abs(np.vdot(geometry.steering(measured, sighting.channel), response)) ** 2
-        if misfit > max(self._worst_misfit(noise), COLLIDED_MISFIT * sighting.collided):
+        if not self._taught[sighting.channel]:
+            # The phases are borrowed from another band, so a misfit is no sign of a jump.
+            if misfit > WORST_MISFIT:
+                return Reading()
+        elif misfit > max(self._worst_misfit(noise), COLLIDED_MISFIT * sighting.collided):
             return Reading(Verdict.MISFITS)
         entry_variance = max(noise + self._roughness, misfit / freedom(len(geometry)))
         variance = float(
-            self._variance(measured, entry_variance - (1 - UNLEARNT) * self._roughness)
+            self._variance(
+                measured, sighting.channel, entry_variance - (1 - UNLEARNT) * self._roughness
+            )
         )
 
         # Any other lobe that fits nearly as well leaves the bearing open.
@@ -174,7 +211,7 @@ class Calibration:
             and np.abs(turn(plausible - measured)).max() > 16 * math.sqrt(variance) + 1
         ):
             return Reading()
-        return self._correct(measured, variance, sighting, plausible)
+        return self._correct(measured, variance, sighting, plausible, sway_deg)
 
     def read_crowd(self, samples: Complexes, sighting: Sighting) -> Reading | None:
         """The strongest ship's bearing; None unless the samples hold several."""
@@ -192,38 +229,52 @@ class Calibration:
         if np.sort(np.abs(beams @ beams[strongest].conj()))[-2] > 0.7:
             return None
         measured = float(found.angles_deg[strongest])
-        variance = found.sigmas_deg[strongest] ** 2 + self._variance(measured, self._roughness)
+        variance = found.sigmas_deg[strongest] ** 2 + self._variance(
+            measured, channel, self._roughness
+        )
         return self._correct(
-            measured, float(variance), sighting._replace(collided=True), np.empty(0)
+            measured, float(variance), sighting._replace(collided=True), np.empty(0), 0
         )
 
     def _correct(
-        self, measured: float, variance: float, sighting: Sighting, plausible: Reals
+        self,
+        measured: float,
+        variance: float,
+        sighting: Sighting,
+        plausible: Reals,
+        sway_deg: float,
     ) -> Reading:
-        mmsi, claim = sighting.mmsi, sighting.claim
+        mmsi = sighting.mmsi
         if sighting.collided:
             variance *= (COLLIDED_FAILED_SPREAD if mmsi is None else COLLIDED_SPREAD) ** 2
         bend = self._bends.straighten(measured, mmsi)
         variance = variance * bend.stretch**2 + bend.variance
         sigma = math.sqrt(variance + bend.unseen_variance)
-        if sigma > WORST_SIGMA_DEG or (bend.gap_deg > NEAR_DEG and not self._proven):
+        worst = math.hypot(WORST_SIGMA_DEG, self._bends.scatter_deg)
+        if sigma > worst or (bend.gap_deg > NEAR_DEG and not self._proven):
             return Reading()
-        bearing = float(measured + bend.correction_deg)
-        verdict = Verdict.NONE
-        if claim:
-            claimed = self.geometry.fold(claim.bearing_deg)
-            deviation = abs(turn(claimed - bearing))
-            if deviation < min(4 * sigma + 1, BEND_ALLOWANCE_DEG) + claim.slack_deg:
-                verdict = Verdict.AGREES
-            elif claim.binding:
-                # Were the ship honest, the bend in the direction that it claims would apply.
-                variance = max(variance, self._bends.variance_at(claimed, mmsi))
-                allowance = BEND_ALLOWANCE_DEG + claim.slack_deg
-                if deviation > allowance + 3 * math.sqrt(variance) and not np.any(
-                    np.abs(turn(plausible + bend.correction_deg - claimed)) < allowance
-                ):
-                    verdict = Verdict.CONTRADICTS
-            if self.geometry.is_behind(claim.bearing_deg) and verdict is not Verdict.CONTRADICTS:
-                # Either the ship is behind the line, or it is at the mirror image and lies.
-                return Reading(Verdict.BEHIND)
-        return Reading(verdict, float(bearing % 360), sigma)
+        reading = Reading(Verdict.NONE, float(measured + bend.correction_deg) % 360, sigma)
+        if not (claim := sighting.claim and sighting.claim.seen_from(self.offset.metres.tolist())):
+            return reading
+
+        claimed = self.geometry.fold(claim.bearing_deg)
+        deviation = float(turn(claimed - measured - bend.correction_deg))
+        tolerance = min(4 * math.hypot(sigma, sway_deg) + 1, BEND_ALLOWANCE_DEG)
+        if abs(deviation) < tolerance + claim.slack_deg:
+            reading = reading._replace(verdict=Verdict.AGREES)
+        elif claim.binding:
+            # Were the ship honest, the bend in the direction that it claims would apply.
+            variance = max(variance, self._bends.variance_at(claimed, mmsi)) + sway_deg**2
+            allowance = BEND_ALLOWANCE_DEG + claim.slack_deg + self.offset.slack_deg(claim)
+            if abs(deviation) > allowance + 3 * math.sqrt(variance) and not np.any(
+                np.abs(turn(plausible + bend.correction_deg - claimed)) < allowance
+            ):
+                reading = reading._replace(verdict=Verdict.CONTRADICTS)
+        if self.geometry.is_behind(claim.bearing_deg) and reading.verdict != Verdict.CONTRADICTS:
+            # Either the ship is behind the line, or it is at the mirror image and lies.
+            return Reading(Verdict.BEHIND)
+        if not claim.binding:
+            return reading
+        of_claim = math.hypot(claim.sigma_m, self.offset.sigma_m(claim.bearing_deg + 90))
+        spread = math.hypot(sigma, math.degrees(of_claim / claim.range_m))
+        return reading._replace(deviation=Deviation(deviation, spread))

@@ -2,32 +2,23 @@
 """Where a message says that its transmitter is."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from geographiclib.geodesic import Geodesic
 
+from ..outputs.fields import OWN_POSITION_TYPES, message_fields
+
 METRES_PER_SECOND_PER_KNOT = 0.5144
 # Nearer than this, the wave is not flat and a ship's length spans any bearing.
 NEAREST_M = 100
-VIRTUAL_FLAG_BIT = 269
-
-
-class Layout(NamedTuple):
-    """The first bit of each field."""
-
-    longitude: int
-    speed: int | None = None
-    second: int | None = None
-
-
-# Aircraft (9) are left out because their elevation shifts a bearing, and long-range reports (27)
-# because their positions may be stale.
-LAYOUTS = {
-    **dict.fromkeys((1, 2, 3), Layout(61, 50, 137)),
-    **dict.fromkeys((4, 11), Layout(79)),
-    **dict.fromkeys((18, 19), Layout(57, 46, 133)),
-    21: Layout(164),
-}
+# For a ship that does not give its speed: that of a fast ferry.
+UNKNOWN_KNOTS = 30
+# An aircraft's elevation shifts its bearing, and a long-range report's position may be stale.
+AIRCRAFT, LONG_RANGE = 9, 27
+CLAIMING_TYPES = OWN_POSITION_TYPES - {AIRCRAFT, LONG_RANGE}
+AIDS_TO_NAVIGATION = (21, 28)
+LAST_SECOND = 59
 
 
 class Position(NamedTuple):
@@ -47,41 +38,40 @@ class Claim(NamedTuple):
     binding: bool
 
     @property
-    def sigma_deg(self) -> float:
+    def sigma_m(self) -> float:
         """The usual error of a satellite fix that is a second old."""
-        return math.degrees(math.hypot(5, self.speed_m_s) / self.range_m)
+        return math.hypot(5, self.speed_m_s)
 
     @property
     def slack_deg(self) -> float:
         """The most that a poor, old fix at the other end of the ship accounts for."""
         return math.degrees((100 + 10 * self.speed_m_s) / self.range_m)
 
+    def seen_from(self, offset_m: Sequence[float]) -> "Claim | None":
+        """From a place so far east and north of the station, unless that lies too near."""
+        radians = math.radians(self.bearing_deg)
+        east = self.range_m * math.sin(radians) - offset_m[0]
+        north = self.range_m * math.cos(radians) - offset_m[1]
+        if (range_m := math.hypot(east, north)) < NEAREST_M:
+            return None
+        return Claim(math.degrees(math.atan2(east, north)) % 360, range_m, *self[2:])
+
 
 def read_position(payload: bytes) -> Position | None:
     """None unless the message places its own transmitter."""
-    bits, length = int.from_bytes(payload), 8 * len(payload)
-
-    def field(first: int, width: int, signed: bool = False) -> int:
-        value = (bits << first + width >> length) & ((1 << width) - 1)
-        return value - (signed * (value >> width - 1) << width)
-
-    kind, repeated = field(0, 6), field(6, 2)
-    layout = LAYOUTS.get(kind)
-    if not layout or repeated or length < layout.longitude + 55:
+    fields = message_fields(payload)
+    if fields["type"] not in CLAIMING_TYPES or fields["repeat"] or fields.get("virtual_aid"):
         return None
-    if kind == 21 and field(VIRTUAL_FLAG_BIT, 1):
+    north, east = fields.get("lat"), fields.get("lon")
+    # A receiver with no fix may send zeros.
+    if north is None or east is None or east == north == 0:
         return None
-    east = field(layout.longitude, 28, True) / 600_000
-    north = field(layout.longitude + 28, 27, True) / 600_000
-    # 181 and 91 mean "not available", and a receiver with no fix may send zeros.
-    if abs(east) > 180 or abs(north) > 90 or east == north == 0:
-        return None
-    tenths = field(layout.speed, 10) if layout.speed else 0
-    knots = 30 if tenths == 1023 else tenths / 10
-    # Seconds above 60 mark a position that was typed or reckoned. A shore station may send for a
-    # real buoy, and does not always say so.
-    binding = kind != 21 and not (layout.second and field(layout.second, 6) > 60)
-    return Position(north, east, knots * METRES_PER_SECOND_PER_KNOT, binding)
+    knots = fields.get("speed", 0)
+    speed_m_s = (UNKNOWN_KNOTS if knots is None else knots) * METRES_PER_SECOND_PER_KNOT
+    # Later seconds mark a position that was typed or reckoned. A shore station may send for a real
+    # buoy, and does not always say so.
+    is_fix = (fields.get("second") or 0) <= LAST_SECOND
+    return Position(north, east, speed_m_s, is_fix and fields["type"] not in AIDS_TO_NAVIGATION)
 
 
 def read_claim(payload: bytes, latitude: float, longitude: float) -> Claim | None:

@@ -8,12 +8,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .geometry import WAVELENGTHS_M, Complexes, Geometry, Reals, headings
+from .placing import seen_from
 from .sightings import Table
 
 # An antenna this far under the others is dead: 15 dB.
 DEAD_LEVEL = 0.18
 JUDGES = 36
 SCALES = (0.3048, *np.geomspace(0.4, 2.5, 38), 1 / 0.3048)
+# Ships whose implied gains differ by less than this fit already.
+LEAST_DISCORD = 0.003
+# Where a misplaced station is looked for, from its given position.
+OFFSETS_M = (np.geomspace(100, 5000, 20)[:, None, None] * headings(np.arange(0, 360, 10))).reshape(
+    -1, 2
+)
 
 
 def hearing(responses: Complexes) -> NDArray[np.bool_]:
@@ -54,10 +61,14 @@ def _mismeasurements(geometry: Geometry) -> Iterator[tuple[str, Reals]]:
             )
 
 
-def _discords(table: Table, layouts: Reals) -> Reals:
-    """For each layout, how far a typical ship's implied gains lie from those that suit most."""
-    leads = headings(table.claimed_deg[-JUDGES:]) @ layouts.transpose(0, 2, 1)
-    phases = np.angle(table.responses[-JUDGES:]) - 2 * np.pi * leads / WAVELENGTHS_M.mean()
+def _discords(table: Table, claimed_deg: Reals, layouts: Reals) -> Reals:
+    """How far a typical ship's implied gains lie from those that suit most.
+
+    There is a figure for each of the `layouts`, or for each row of `claimed_deg`.
+    """
+    leads = headings(claimed_deg[..., -JUDGES:]) @ layouts.transpose(0, 2, 1)
+    wavelengths = WAVELENGTHS_M[table.channels[-JUDGES:], None]
+    phases = np.angle(table.responses[-JUDGES:]) - 2 * np.pi * leads / wavelengths
     implied = np.exp(1j * phases).astype(np.complex64)
     likeness = (
         np.abs(implied[:, :: 1 + implied.shape[1] // 10] @ implied.conj().transpose(0, 2, 1))
@@ -66,19 +77,35 @@ def _discords(table: Table, layouts: Reals) -> Reals:
     return np.asarray(np.quantile(1 - likeness**2, 0.7, axis=2).min(axis=1))
 
 
+def _explains(discords: Reals, given: float) -> bool:
+    return bool(discords.min() <= min(given / 4, 0.25))
+
+
+def find_offset(geometry: Geometry, table: Table) -> Reals | None:
+    """Roughly where the station stands, if the ships fit far better from there."""
+    (given,) = _discords(table, table.claimed_deg, geometry.places[None])
+    if given < LEAST_DISCORD:
+        return None
+    claimed_deg, _ = seen_from(
+        OFFSETS_M[:, None], table.claimed_deg[-JUDGES:], table.ranges_m[-JUDGES:]
+    )
+    discords = _discords(table, claimed_deg, geometry.places[None])
+    return np.asarray(OFFSETS_M[np.argmin(discords)]) if _explains(discords, given) else None
+
+
 def find_fault(
     geometry: Geometry, numbers: list[int], table: Table, swaps_only: bool
 ) -> str | None:
     """The mistake that explains the ships far better than the given positions do, if any."""
-    (given,) = _discords(table, geometry.places[None])
-    if given < 0.003:
+    (given,) = _discords(table, table.claimed_deg, geometry.places[None])
+    if given < LEAST_DISCORD:
         return None
     mistakes = [
         *_swaps(geometry.places, numbers),
         *([] if swaps_only else _mismeasurements(geometry)),
     ]
-    discords = _discords(table, np.array([layout for _, layout in mistakes]))
-    if discords.min() > min(given / 4, 0.25):
+    discords = _discords(table, table.claimed_deg, np.array([layout for _, layout in mistakes]))
+    if not _explains(discords, given):
         return None
     # Of mistakes that fit alike, the first listed is the likeliest.
     return mistakes[int(np.argmax(discords < discords.min() + 1e-4))][0]

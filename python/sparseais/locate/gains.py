@@ -6,17 +6,22 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from .geometry import Complexes, Geometry, Reals, turn
+from .geometry import CHANNELS, FREQUENCIES_HZ, Complexes, Geometry, Reals, turn
 from .sightings import Table
 
 # A site bends bearings by up to 12 degrees. A ship further than this from its claim is ignored.
 WINDOW_DEG = 17
 # The share of a response's power that may be left over, beyond noise, at its best bearing.
 WORST_MISFIT = 0.2
-# Half of the phase by which an antenna's two channels are expected to differ, in radians.
-CHANNEL_SPREAD = 0.1
+# How far an antenna's phase is expected to lie from its mean, in radians: on each channel, from the
+# tuner's filters, and in each band, from a metre's difference in cable over the 5 MHz between them.
+CHANNEL_SPREAD, BAND_SPREAD = 0.14, 0.1
+SAME_BAND = np.abs(FREQUENCIES_HZ[:, None] - FREQUENCIES_HZ) < 1e6
+# What all channels share has no prior, and its radian only damps each step.
+CHANNEL_PRECISION = np.linalg.inv(
+    1 + BAND_SPREAD**2 * SAME_BAND + CHANNEL_SPREAD**2 * np.eye(len(CHANNELS))
+)
 FIRST_GUESSES = 12
-ROUNDS = 4
 
 
 def unit(vectors: Complexes) -> Complexes:
@@ -78,26 +83,27 @@ def guess_gains(geometry: Geometry, table: Table) -> Complexes:
     support = table.votes() @ np.maximum(likeness.max(axis=1) - 0.8, 0)
     best = guesses[np.argmax(support)]
     gains = np.median(np.abs(table.responses), axis=0) * best / np.abs(best)
-    return np.array([gains, gains] / np.mean(np.abs(gains)))
+    return np.tile(gains / np.mean(np.abs(gains)), (len(CHANNELS), 1))
 
 
 def refine_gains(
-    geometry: Geometry, table: Table, gains: Complexes, rounds: int = ROUNDS
+    geometry: Geometry, table: Table, gains: Complexes, rounds: int
 ) -> tuple[Complexes, Reals]:
-    """Better gains, and the covariance of their phases, by reweighted least squares.
+    """Better gains, and each channel's covariance of their phases, by reweighted least squares.
 
     What a response holds beyond its bearing measures the gains whatever the ship claims. The claims
     fix the rest, and count for less the more they scatter.
     """
     antennas = len(geometry)
-    covariance = np.eye(antennas)
+    covariances = np.tile(np.eye(antennas), (len(CHANNELS), 1, 1))
+    prior = np.kron(CHANNEL_PRECISION, np.eye(antennas))
     for _ in range(rounds):
         seen = compare(geometry, table, gains)
         if not seen.agree.any():
             break
         ships = table.rows(seen.agree)
         errors, deviations = seen.errors[seen.agree], seen.deviations_deg[seen.agree]
-        rates = geometry.rates(seen.measured_deg[seen.agree])
+        rates = geometry.rates(seen.measured_deg[seen.agree], ships.channels)
         steepness = np.sum(rates**2, axis=1) + 1e-12
 
         # Cauchy weights: a variance grows with the error seen, so outliers count for little.
@@ -113,14 +119,15 @@ def refine_gains(
         weights *= ships.votes()[:, None, None]
         pulls = np.einsum("imn,in->im", weights, errors.imag - rates * deviations[:, None])
 
-        # The unknowns are the phases that the channels share, then half their difference.
-        signs = 2 * ships.channels - 1
-        shared, crossed = weights.sum(axis=0), np.tensordot(signs, weights, 1)
-        prior = np.repeat([1, CHANNEL_SPREAD**-2], antennas)
-        inverse = np.linalg.inv(np.block([[shared, crossed], [crossed, shared]]) + np.diag(prior))
-        held = np.angle(gains[1] / gains[0]) / 2 / CHANNEL_SPREAD**2
-        step = inverse @ np.concatenate([pulls.sum(axis=0), signs @ pulls - held])
+        # The unknowns are each channel's phases, which the prior holds together.
+        on_channel = np.eye(len(CHANNELS))[ships.channels]
+        sums = np.tensordot(on_channel.T, weights, 1)
+        normal = np.einsum("cmn,cd->cmdn", sums, np.eye(len(CHANNELS)))
+        inverse = np.linalg.inv(normal.reshape(prior.shape) + prior)
+        apart = np.angle(gains / gains[0])
+        held = CHANNEL_PRECISION @ (apart - apart.mean(axis=0))
+        steps = inverse @ (on_channel.T @ pulls - held).ravel()
         levels = np.average(errors.real, axis=0, weights=1 / phase_variances)
-        gains = gains * np.exp(levels + 1j * (step[:antennas] + np.outer([-1, 1], step[antennas:])))
-        covariance = inverse[:antennas, :antennas] + inverse[antennas:, antennas:]
-    return gains / np.mean(np.abs(gains)), covariance
+        gains = gains * np.exp(levels + 1j * steps.reshape(gains.shape))
+        covariances = np.einsum("cmcn->cmn", inverse.reshape(normal.shape))
+    return gains / np.mean(np.abs(gains)), covariances

@@ -8,14 +8,15 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..errors import InputError
-from ..sparseais_python import DoaEstimator
+from ..sparseais_python import CHANNEL_HZ, DoaEstimator
 
 Reals = NDArray[np.float64]
 Complexes = NDArray[np.complex128]
 Degrees = TypeVar("Degrees", float, Reals)
 
-# Of channels A and B.
-WAVELENGTHS_M = 299_792_458 / np.array([161.975e6, 162.025e6])
+CHANNELS = list(CHANNEL_HZ)
+FREQUENCIES_HZ = np.array(list(CHANNEL_HZ.values()))
+WAVELENGTHS_M = 299_792_458 / FREQUENCIES_HZ
 # Antennas this near to one line, as a root mean square, are meant to be on it.
 LINE_TOLERANCE_M = 0.03
 # The estimator takes 25 wavelengths.
@@ -64,8 +65,8 @@ class Geometry:
         middle, reach = (180, 180) if self.broadside_deg is None else (self.broadside_deg, 90)
         self._sector = (middle - reach, middle + reach)
         try:
-            self._single = [self._estimator(channel, 1) for channel in (0, 1)]
-            self._counting = [self._estimator(channel, None) for channel in (0, 1)]
+            self._single = [self._estimator(length, 1) for length in WAVELENGTHS_M]
+            self._counting = [self._estimator(length, None) for length in WAVELENGTHS_M]
         except ValueError as error:
             if "grating" not in str(error):
                 raise InputError(f"the array's positions: {error}") from None
@@ -74,13 +75,15 @@ class Geometry:
                 "keep neighbours within 0.92 m, half a wavelength"
             ) from None
         self.scan_deg = np.arange(middle - reach, middle + reach + 0.1, SCAN_STEP_DEG)
-        self._scans = [self.steering(self.scan_deg, channel).conj() for channel in (0, 1)]
+        self._scans = [
+            self.steering(self.scan_deg, channel).conj() for channel in range(len(CHANNELS))
+        ]
 
     def __len__(self) -> int:
         return len(self.places)
 
-    def _estimator(self, channel: int, sources: int | None) -> Any:
-        positions = (self.places / WAVELENGTHS_M[channel]).tolist()
+    def _estimator(self, wavelength_m: float, sources: int | None) -> Any:
+        positions = (self.places / wavelength_m).tolist()
         return DoaEstimator(len(self), sources, sector=self._sector, positions=positions)
 
     def steering(self, bearings_deg: ArrayLike, channels: Any) -> Complexes:
@@ -88,19 +91,24 @@ class Geometry:
         leads = headings(bearings_deg) @ self.places.T / WAVELENGTHS_M[channels][..., None]
         return np.asarray(np.exp(2j * np.pi * leads) / np.sqrt(len(self)))
 
-    def rates(self, bearings_deg: Reals | float) -> Reals:
+    def rates(self, bearings_deg: Reals | float, channels: Any) -> Reals:
         """How each antenna's phase follows the bearing, in radians per degree."""
-        scale = 2 * np.pi / WAVELENGTHS_M.mean() * np.pi / 180
+        scale = 2 * np.pi / WAVELENGTHS_M[channels][..., None] * np.pi / 180
         return np.asarray(headings(bearings_deg + 90) @ self.places.T * scale)
 
     def is_behind(self, bearing_deg: float) -> bool:
         return self.broadside_deg is not None and abs(turn(bearing_deg - self.broadside_deg)) > 90
 
+    def mirror(self, bearing_deg: float) -> float | None:
+        """The other bearing that a line hears just as this one."""
+        if self.broadside_deg is None:
+            return None
+        return (2 * self.broadside_deg + 180 - bearing_deg) % 360
+
     def fold(self, bearing_deg: float) -> float:
         """A line hears a ship behind it as its mirror image in front."""
-        if self.broadside_deg is not None and self.is_behind(bearing_deg):
-            return 2 * self.broadside_deg + 180 - bearing_deg
-        return bearing_deg
+        mirror_deg = self.mirror(bearing_deg)
+        return mirror_deg if mirror_deg is not None and self.is_behind(bearing_deg) else bearing_deg
 
     def scan(self, response: Complexes, channel: int) -> Reals:
         """The share of a unit response that each bearing in `scan_deg` leaves unexplained."""

@@ -12,17 +12,13 @@ from numpy.typing import ArrayLike
 from ..checks import require_type
 from ..errors import InputError
 from ..sparseais_python import Burst, principal_response
-from .calibration import (
-    FEWEST_SHIPS,
-    Calibration,
-    Reading,
-    UncalibratedError,
-    Verdict,
-    name_antennas,
-)
+from .calibration import FEWEST_SHIPS, Calibration, UncalibratedError, name_antennas
 from .claims import Claim, read_claim
-from .geometry import Geometry
+from .geometry import CHANNELS, Geometry
+from .placing import moved, name_offset
+from .readings import Reading, Verdict
 from .sightings import Memory, Sighting, Table
+from .steadiness import Steadiness, Sway
 from .trust import Trust
 
 # A first calibration rests on the latest sightings alone, in case the phases jumped before them.
@@ -33,6 +29,7 @@ FURTHEST_M = 300e3
 # Time that runs back by more than this belongs to another run of the radio.
 RESTART_S = 5
 LEARNING = f"no bearings yet: calibrating takes {FEWEST_SHIPS} ships that agree"
+CHECKS = {Verdict.AGREES: "consistent", Verdict.CONTRADICTS: "mismatch"}
 
 
 @dataclass(frozen=True)
@@ -45,12 +42,16 @@ class Fix:
     #: None unless the message places its own transmitter.
     claimed_bearing_deg: float | None = None
     claimed_range_m: float | None = None
+    #: From a line of antennas, the other bearing that fits as well.
+    mirror_bearing_deg: float | None = None
 
 
 @dataclass(frozen=True)
 class Status:
     calibrated: bool
     text: str
+    #: Latitude and longitude, where the ships show that the station is not at its given position.
+    position: tuple[float, float] | None = None
 
 
 class Locator:
@@ -59,6 +60,7 @@ class Locator:
 
     calibration: Calibration | None
     trust: Trust
+    steadiness: Steadiness
     _memory: Memory
     _learnt: int
 
@@ -79,6 +81,9 @@ class Locator:
         self._notify = notify
         self._status = Status(False, LEARNING)
         self._time_s = -math.inf
+        self.sway = Sway()
+        #: The station's offset as last told, east and north.
+        self._told_offset_m = np.zeros(2)
         self._start_afresh()
 
     def status(self) -> Status:
@@ -92,21 +97,40 @@ class Locator:
         if sighting.time_s < self._time_s - RESTART_S:
             self._lose_calibration("the recording starts again")
         self._time_s = sighting.time_s
-        reading = read(self.calibration, burst, sighting)
+        sway_deg = self.sway.at(self._time_s)
+        reading = read(self.calibration, burst, sighting, sway_deg)
         lied = self.trust.is_liar(sighting.mmsi)
         if self.calibration:
             self.trust.hear(sighting, reading)
+            self.steadiness.hear(sighting, reading, sway_deg)
             if self.trust.is_lost():
                 self._lose_calibration("the antennas' phases or gains have jumped")
+            else:
+                self._follow_movement()
         # A liar that suddenly agrees may owe that to a jump.
         if lied if reading.verdict is Verdict.AGREES else self._in_doubt(sighting, reading):
+            reading = Reading()
+        elif self.calibration:
+            reading = self.steadiness.widened(sighting, reading, self.sway.at(self._time_s))
+        else:
             reading = Reading()
         if sighting.claim and self._can_teach(sighting.claim):
             self._memory.add(sighting)
             self._learnt += 1
             if self._learnt >= self._next_calibration:
                 self.calibrate()
-        return to_fix(reading, sighting)
+        return self.to_fix(reading, sighting)
+
+    def to_fix(self, reading: Reading, sighting: Sighting) -> Fix:
+        claim = sighting.claim and sighting.claim.seen_from(self._told_offset_m.tolist())
+        return Fix(
+            reading.bearing_deg,
+            reading.sigma_deg,
+            CHECKS.get(reading.verdict, "unknown"),
+            claim.bearing_deg if claim else None,
+            claim.range_m if claim else None,
+            None if reading.bearing_deg is None else self._geometry.mirror(reading.bearing_deg),
+        )
 
     def sight(self, burst: Burst) -> Sighting | None:
         """None if the burst holds nothing to take a bearing from."""
@@ -125,7 +149,7 @@ class Locator:
         return Sighting(
             burst.mmsi,
             burst.toa_s,
-            "AB".index(burst.channel),
+            CHANNELS.index(burst.channel),
             response / math.sqrt(power),
             variance / power,
             read_claim(burst.payload, *self._place),
@@ -146,13 +170,39 @@ class Locator:
                 self._report(
                     False, f"no bearings: {refusal.fault or 'the ships have stopped agreeing'}"
                 )
-            self.calibration, self.trust = None, Trust()
+            self.calibration, self.trust, self.steadiness = None, Trust(), Steadiness()
             return
         if not self.calibration:
             self.trust = Trust(calibration.honest)
         self.calibration = calibration
-        dead = f"; {name_antennas(calibration.dead)}" if calibration.dead else ""
-        self._report(True, f"the array is calibrated from the ships{dead}")
+        offset = calibration.offset
+        if offset.differs_from(self._told_offset_m):
+            self._told_offset_m = offset.metres * offset.differs_from(np.zeros(2))
+        self._report_calibrated(calibration)
+
+    def _follow_movement(self) -> None:
+        """One turn is learnt afresh. An array that moves again, or to and fro, sways."""
+        if not (self.calibration and (movement := self.steadiness.movement())):
+            return
+        if movement.turn_deg is None or self.sway.is_recent(self._time_s):
+            self.sway = Sway(movement.rms_deg, self._time_s)
+            self._report_calibrated(self.calibration)
+        else:
+            self.sway = Sway(0, self._time_s)
+            way = "clockwise" if movement.turn_deg > 0 else "anticlockwise"
+            self._lose_calibration(
+                f"the array seems to have turned {abs(movement.turn_deg):.1f} degrees {way}"
+            )
+
+    def _report_calibrated(self, calibration: Calibration) -> None:
+        parts = ["the array is calibrated from the ships"]
+        if calibration.dead:
+            parts.append(name_antennas(calibration.dead))
+        if self._told_offset_m.any():
+            parts.append(name_offset(self._place, self._told_offset_m))
+        if self.sway.at(self._time_s):
+            parts.append("the array seems to sway, or its phases to drift, so errors are wider")
+        self._report(True, "; ".join(parts))
 
     def _can_teach(self, claim: Claim) -> bool:
         in_front = not self._geometry.is_behind(claim.bearing_deg)
@@ -172,30 +222,25 @@ class Locator:
 
     def _start_afresh(self) -> None:
         self.calibration = None
-        self.trust = Trust()
+        self.trust, self.steadiness = Trust(), Steadiness()
         self._memory = Memory()
         self._learnt, self._next_calibration = 0, FEWEST_SHIPS
 
     def _report(self, calibrated: bool, text: str) -> None:
         changed = text != self._status.text
-        self._status = Status(calibrated, text)
+        position = moved(self._place, self._told_offset_m) if self._told_offset_m.any() else None
+        self._status = Status(calibrated, text, position)
         if changed and self._notify:
             self._notify(text)
 
 
-def read(calibration: Calibration | None, burst: Burst, sighting: Sighting) -> Reading:
+def read(
+    calibration: Calibration | None, burst: Burst, sighting: Sighting, sway_deg: float
+) -> Reading:
     if calibration is None:
         return Reading()
     if not burst.crc_ok and burst.antennas == len(sighting.response) and burst.samples.size:
         crowd = calibration.read_crowd(burst.samples, sighting)
         if crowd is not None:
             return crowd
-    return calibration.read(sighting)
-
-
-def to_fix(reading: Reading, sighting: Sighting) -> Fix:
-    check = {Verdict.AGREES: "consistent", Verdict.CONTRADICTS: "mismatch"}.get(
-        reading.verdict, "unknown"
-    )
-    claimed = (sighting.claim.bearing_deg, sighting.claim.range_m) if sighting.claim else ()
-    return Fix(reading.bearing_deg, reading.sigma_deg, check, *claimed)
+    return calibration.read(sighting, sway_deg)

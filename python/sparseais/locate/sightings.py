@@ -3,7 +3,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from .claims import Claim
 from .geometry import Complexes, Reals
+from .placing import seen_from
 
 MOST_SIGHTINGS = 160
 # Older sightings are dropped, as phases drift, unless no more than `FEWEST_KEPT` would be left.
@@ -24,7 +25,7 @@ class Sighting(NamedTuple):
     #: None if the CRC failed.
     mmsi: int | None
     time_s: float
-    #: 0 for A, 1 for B.
+    #: Its place in `CHANNELS`.
     channel: int
     #: Complex amplitude per antenna, of length 1, and the variance of each entry.
     response: Complexes
@@ -42,19 +43,28 @@ class Table:
     responses: Complexes
     variances: Reals
     claimed_deg: Reals
-    claim_sigmas_deg: Reals
+    ranges_m: Reals
+    claim_sigmas_m: Reals
 
     @classmethod
     def of(cls, sightings: Sequence[Sighting]) -> "Table":
         rows = (
-            (s.mmsi, s.channel, s.response, s.variance, s.claim.bearing_deg, s.claim.sigma_deg)
+            (s.mmsi, s.channel, s.response, s.variance, c.bearing_deg, c.range_m, c.sigma_m)
             for s in sightings
-            if s.claim
+            if (c := s.claim)
         )
         return cls(*map(np.array, zip(*rows, strict=True)))
 
     def __len__(self) -> int:
         return len(self.mmsis)
+
+    @property
+    def claim_sigmas_deg(self) -> Reals:
+        return np.asarray(np.degrees(self.claim_sigmas_m / self.ranges_m))
+
+    def seen_from(self, offset_m: Reals) -> "Table":
+        claimed_deg, ranges_m = seen_from(offset_m, self.claimed_deg, self.ranges_m)
+        return replace(self, claimed_deg=claimed_deg, ranges_m=ranges_m)
 
     def rows(self, chosen: NDArray[np.bool_]) -> "Table":
         return Table(*(column[chosen] for column in vars(self).values()))

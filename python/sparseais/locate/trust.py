@@ -3,8 +3,9 @@
 
 from collections.abc import Mapping
 
-from .calibration import Calibration, Reading, Verdict
+from .calibration import Calibration
 from .geometry import turn
+from .readings import Reading, Verdict
 from .sightings import Sighting
 
 # This many ships in a row that bear the calibration out settle the doubts before them.
