@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "ais/protocol/air.h"
+#include "ais/protocol/frame.h"
 #include "dsp/planar.h"
 
 #include <optional>
@@ -29,11 +29,27 @@ struct Sync {
     };
     std::optional<Blind> blind;
 
+    Symbols preamble() const { return preamble_symbols(first_symbol, first_training_bit); }
+    Symbols frame(const Payload& payload) const
+    {
+        return frame_symbols(payload, first_symbol, first_training_bit);
+    }
     /// Eb/N0 as a ratio, with interference counted as noise.
     float snr() const { return 2 * quality / std::max(1 - quality, 0.02f); }
 };
 
+/// The furthest that a channel's search reaches: 60 ppm, a beacon's own error, and a margin.
+constexpr double max_carrier_hz = 12e3;
+/// The symbols of a 168-bit message, before stuffing.
+constexpr int usual_frame_bits = preamble_bits + 168 + crc_bits + flag_bits;
+
 constexpr int preamble_samples = 128;
+/// As `deframe`, for symbols that start with the preamble.
+inline std::optional<Payload> deframe_after_preamble(const Symbols& symbols)
+{
+    return deframe(&symbols[preamble_bits - 1], symbols.size() - preamble_bits + 1);
+}
+
 /// The noiseless preamble of this form, with no delay and no carrier.
 Input clean_preamble(const Sync& form);
 

@@ -9,7 +9,7 @@
 namespace gr::sparseais::ais {
 namespace {
 
-// For a burst's lead, for searching again, and for the other channel to look back at.
+// Longer than any burst, for searching again.
 constexpr int history = 6 * slot_bits * samples_per_bit;
 constexpr int delay_length = 8;
 
@@ -45,11 +45,11 @@ const std::vector<Input>& ChannelStream::at(std::int64_t position)
     return inputs_;
 }
 
-void ChannelStream::add(const Reading& reading, float sign)
+void ChannelStream::add(const FittedBurst& fitted, float sign)
 {
     for (int antenna = 0; antenna < antennas(); ++antenna)
-        reading.add_to(samples_[antenna].data() + (reading.first - base_),
-                       sign * reading.gains[antenna]);
+        fitted.add_to(samples_[antenna].data() + (fitted.first - base_),
+                      sign * fitted.gains[antenna]);
 }
 
 void ChannelStream::set_noise_share(float share)
@@ -65,6 +65,7 @@ void ChannelStream::set_noise_share(float share)
 void ChannelStream::assume_noise(float density)
 {
     noise_powers_.assign(antennas(), density * noise_share_);
+    assumed_noise_ = density;
     measured_to_ = INT64_MAX / 2;
 }
 
@@ -98,9 +99,9 @@ float ChannelStream::noise_density() const
            (noise_share_ * antennas());
 }
 
-float ChannelStream::snr(const Reading& reading) const
+float ChannelStream::snr(const FittedBurst& fitted) const
 {
-    return reading.power() * samples_per_bit / (noise_density() + 1e-35f);
+    return fitted.power() * samples_per_bit / (noise_density() + 1e-35f);
 }
 
 /// Per antenna.
@@ -118,75 +119,54 @@ float ChannelStream::excess_snr(std::int64_t first, int count) const
     return excess * antennas() * samples_per_bit / (noise_density() + 1e-35f);
 }
 
-Burst ChannelStream::cut_out(const Reading& reading, bool subtracted)
+Burst ChannelStream::cut_out(const FittedBurst& fitted, bool subtracted)
 {
     Burst burst;
-    burst.toa_s = reading.at / burst_rate;
-    burst.freq_offset_hz = reading.carrier * burst_rate;
-    burst.h = reading.h;
-    burst.bt = reading.bt;
+    burst.toa_s = fitted.at / burst_rate;
+    burst.freq_offset_hz = fitted.carrier * burst_rate;
+    burst.h = fitted.h;
+    burst.bt = fitted.bt;
     burst.antennas = antennas();
     // Around a strong burst, what is left is more its own imperfection than noise.
-    const float power = reading.power(), floor = noise_density();
+    const float power = fitted.power(), floor = noise_density();
     // A sum over one bit reaches beyond the channel filter, and so finds too little noise.
     const float found_share = 1 - 0.075f * (1 - noise_share_) / noise_share_;
-    const float residual = reading.noise * power * samples_per_bit / found_share;
+    const float residual = fitted.noise * power * samples_per_bit / found_share;
     const float least = power * 1e-12f + 1e-37f;
     burst.noise_power = std::max(least, floor > 0 && residual > 1.5f * floor ? floor : residual);
     burst.snr_db = 10 * std::log10(power / antennas() * samples_per_bit / burst.noise_power);
     burst.level_dbfs = 10 * std::log10(power / antennas());
     // The Cramer-Rao bound, where the phase turns by pi h in a bit and the filter rounds off a
     // third of its mean square rate. Interference counts as noise.
-    const float sharpness = 2 * reading.symbols.size() * square(pi * reading.h) * 0.67f;
-    burst.toa_sigma_s = std::sqrt(reading.noise / sharpness) / bit_rate;
+    const float sharpness = 2 * fitted.symbols.size() * square(pi * fitted.h) * 0.67f;
+    burst.toa_sigma_s = std::sqrt(fitted.noise / sharpness) / bit_rate;
 
-    const int count = (lead_bits + reading.symbols.size() + tail_bits) * samples_per_bit;
+    const int count = (lead_bits + fitted.symbols.size() + tail_bits) * samples_per_bit;
     const int span = count + delay_length;
-    const std::int64_t whole = std::floor(reading.at);
+    const std::int64_t whole = std::floor(fitted.at);
     const std::int64_t first = whole - lead_bits * samples_per_bit - (delay_length / 2 - 1);
     for (int antenna = 0; antenna < antennas(); ++antenna) {
         const Output cut = cut_.resize(span);
         copy(at(antenna, first), span, cut);
         if (subtracted)
-            reading.add_to(cut + (reading.first - first), reading.gains[antenna]);
-        rotate(cut, span, reading.carrier * (reading.at - first), -reading.carrier, cut);
-        filter(cut, count, delay_taps(reading.at - whole), aligned_.resize(count));
+            fitted.add_to(cut + (fitted.first - first), fitted.gains[antenna]);
+        rotate(cut, span, fitted.carrier * (fitted.at - first), -fitted.carrier, cut);
+        filter(cut, count, delay_taps(fitted.at - whole), aligned_.resize(count));
         append_interleaved(aligned_.data(), count, burst.samples);
     }
-    if (!reading.decoded())
+    if (!fitted.decoded())
         return burst;
 
-    burst.payload = reading.payload;
-    burst.symbols = reading.symbols;
-    const int length = reading.waveform.size();
-    for (const Complex gain : reading.gains)
-        burst.response.push_back(gain * reading.amplitude);
+    burst.payload = fitted.payload;
+    burst.symbols = fitted.symbols;
+    const int length = fitted.waveform.size();
+    for (const Complex gain : fitted.gains)
+        burst.response.push_back(gain * fitted.amplitude);
     // Whatever stands above the noise is taken for a burst, which is as narrow as this one.
     const float excess =
-        std::max(0.0f, mean_power(reading.first, length) - 1.1f * noise_share_ * burst.noise_power);
+        std::max(0.0f, mean_power(fitted.first, length) - 1.1f * noise_share_ * burst.noise_power);
     burst.response_variance = (burst.noise_power + samples_per_bit * excess) / length;
     return burst;
-}
-
-bool ChannelStream::holds_original_of(const Reading& image, double carrier_sum) const
-{
-    // The preamble is left out, since any burst in the same slot has much the same.
-    constexpr int skip = 40 * samples_per_bit;
-    const int count = image.waveform.size() - skip;
-    if (std::abs(carrier_sum) > 0.5 || image.first < begin() || image.end() > end())
-        return false;
-    const float power = antennas() * mean_power(image.first + skip, count);
-    if (power < 30 * image.power())
-        return false;
-    Planar mirrored(count);
-    const Output samples = mirrored.data();
-    conjugate(image.waveform.data() + skip, count, samples);
-    rotate(samples, count, 0, carrier_sum, samples, 1 / image.amplitude);
-    double explained = 0;
-    for (int antenna = 0; antenna < antennas(); ++antenna)
-        explained +=
-            std::norm(correlate(at(antenna, image.first + skip), samples, count) / (1.f * count));
-    return explained > 0.2 * power;
 }
 
 } // namespace gr::sparseais::ais

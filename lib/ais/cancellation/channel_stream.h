@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ais/frontend/noise_floor.h"
-#include "ais/detection/reading.h"
+#include "ais/detection/detector.h"
 
 namespace gr::sparseais::ais {
 
@@ -26,7 +26,7 @@ public:
     void set_noise_share(float share);
     /// For a stream too short to show its own noise. As Burst::noise_power.
     void assume_noise(float density);
-    void add(const Reading& reading, float sign);
+    void add(const FittedBurst& fitted, float sign);
     /// Measures the noise in what lies before `position`, and keeps only a little of that.
     void settle(std::int64_t position);
 
@@ -34,16 +34,14 @@ public:
     const std::vector<float>& noise_powers() const { return noise_powers_; }
     /// As Burst::noise_power, or 0 while unknown.
     float noise_density() const;
+    NoiseLevels noise_levels() const { return {noise_density(), assumed_noise_}; }
     /// The burst's Eb/N0 over the noise alone, as a ratio, on all antennas together.
-    float snr(const Reading& reading) const;
+    float snr(const FittedBurst& fitted) const;
     /// The same for whatever stands above the noise in these samples.
     float excess_snr(std::int64_t first, int count) const;
 
-    /// `subtracted` says whether the reading has been taken out.
-    Burst cut_out(const Reading& reading, bool subtracted);
-    /// Whether a far stronger copy of another stream's burst lies here, mirrored so that the two
-    /// carriers add up to `carrier_sum`.
-    bool holds_original_of(const Reading& image, double carrier_sum) const;
+    /// `subtracted` says whether the burst has been taken out.
+    Burst cut_out(const FittedBurst& fitted, bool subtracted);
 
 private:
     Input at(int antenna, std::int64_t position) const
@@ -52,7 +50,7 @@ private:
     }
     float mean_power(std::int64_t first, int count) const;
 
-    float noise_share_;
+    float noise_share_, assumed_noise_ = 0;
     std::vector<Planar> samples_;
     std::int64_t base_, measured_to_ = 0;
     std::vector<NoiseFloor> floors_;

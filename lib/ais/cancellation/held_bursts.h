@@ -1,32 +1,52 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "ais/detection/burst_reader.h"
 #include "ais/cancellation/channel_stream.h"
+#include "ais/detection/burst_fitter.h"
 
 #include <deque>
 
 namespace gr::sparseais::ais {
 
 /// A burst that is held until all that overlap it have been tried.
-struct Held : Reading {
-    /// Always if it was decoded; otherwise on trial, to see what lies under it.
-    bool subtracted = false;
-    bool collided = false;
-    /// Its fit and another's have each taken in some of the other burst.
-    bool stale = false;
-    /// How often it has been fitted again for a weaker burst's sake.
-    int clearings = 0;
+struct Held : FittedBurst {
+    /// docs/receiver.md has the diagram.
+    enum class State {
+        /// Its CRC failed, and it is still in the stream.
+        failed,
+        /// The same, but a far stronger burst cuts in, so its fit means little.
+        drowned,
+        /// Its CRC failed, but its best guess is subtracted, to see what lies under it.
+        on_trial,
+        /// Decoded and subtracted.
+        cancelled,
+        /// The same, but its fit and another's have each taken in some of the other burst.
+        entangled,
+    };
+    /// What can still be done to a decoded burst for the sake of a weaker one under it, in order.
+    enum class Concession { first_refit, second_refit, erase_tail, none };
 
-    bool on_trial() const { return subtracted && !decoded(); }
+    explicit Held(FittedBurst&& burst)
+        : FittedBurst(std::move(burst)), state(drowned ? State::drowned : State::failed)
+    {
+    }
+
+    State state;
+    Concession concession = Concession::first_refit;
+    bool collided = false;
+
+    bool subtracted() const { return state != State::failed && state != State::drowned; }
 };
 
-/// The bursts that have been read from a stream and not yet given out, and their subtraction.
+/// The bursts that have been read from a stream and not yet given out. Only this changes a burst's
+/// state, so the stream always lacks exactly those that are `subtracted`.
 class HeldBursts {
 public:
-    HeldBursts(ChannelStream& stream, BurstReader& reader) : stream_(stream), reader_(reader) {}
+    /// Whether a subtraction includes the ramp and tail, which cost as much again to fit.
+    enum class Edges { as_they_are, fitted };
 
-    std::vector<Held>& all() { return held_; }
+    explicit HeldBursts(ChannelStream& stream) : stream_(stream) {}
+
     const std::vector<Held>& all() const { return held_; }
     template <class Predicate>
     Held* find(Predicate wanted)
@@ -35,36 +55,32 @@ public:
         return found == held_.end() ? nullptr : &*found;
     }
 
-    /// It takes the place of a failed reading of the same start.
+    /// It takes the place of a failed burst with the same start.
     void add(Held&& burst);
     Held remove(Held& burst);
 
-    void take_out(Held& burst, bool with_edges);
-    void put_back(Held& burst);
+    void subtract(Held& burst, Edges edges);
+    void restore(Held& burst);
     /// Fits the decoded bursts that overlap this one in turn, which parts them.
-    void refit_around(const Reading& burst, int rounds);
-    /// A tail is the hardest part to fit. Where it is blanked, the list can fill in the few bits
-    /// of another burst. One antenna only.
+    void refit_around(const FittedBurst& burst, int rounds);
+    /// A tail is the hardest part to fit. Where it is blanked, list decoding can fill in the few
+    /// bits of another burst. One antenna only.
     void erase_tail(Held& burst);
     /// Leaves the stream around it as it should be given out: less only the decoded bursts.
     void tidy_around(Held& burst);
 
-    /// What is left of a burst after subtracting it, or its echo, can still be read.
-    bool is_repeat(const Reading& reading) const;
-    /// Whether a burst on the other channel is only the mirror image of one here. The carriers of
-    /// the two would add up to `carrier_sum`.
-    bool has_original_of(const Reading& image, double carrier_sum);
+    /// What is left of a burst after subtracting it, or its echo, can still be decoded.
+    bool is_repeat(const FittedBurst& burst) const;
 
 private:
     /// A decoded burst, remembered for as long as the stream keeps its samples.
     struct Heard {
-        double at, carrier;
-        float power;
+        double at;
         Payload payload;
     };
 
     ChannelStream& stream_;
-    BurstReader& reader_;
+    BurstFitter fitter_;
     std::vector<Held> held_;
     std::deque<Heard> heard_;
 };

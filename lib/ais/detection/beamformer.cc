@@ -7,6 +7,18 @@
 
 namespace gr::sparseais::ais {
 
+namespace {
+
+// More bursts than this never share a slot above the noise.
+constexpr int most_sources = 4;
+// Noise's eigenvalues spread by 2 sqrt(antennas / samples); this leaves a margin for its colour.
+constexpr double noise_spread = 5;
+// What is this far below the strongest source is rounding, or that source's own multipath.
+constexpr double least_source_share = 1e-5;
+// The constant modulus algorithm stops once a round turns the beam by less than 0.01 radian.
+constexpr int most_rounds = 12;
+constexpr double converged_cosine = 0.99995;
+
 using Vector = Eigen::VectorXcd;
 using Matrix = Eigen::MatrixXcd;
 
@@ -16,6 +28,40 @@ void combine(const std::vector<Input>& antennas, const Weights& weights, int cou
     std::fill_n(out.im, round_up(count), 0.0f);
     for (std::size_t antenna = 0; antenna < antennas.size(); ++antenna)
         add_scaled(antennas[antenna], count, weights[antenna], out);
+}
+
+} // namespace
+
+Samples gains_of(const std::vector<Input>& antennas, int first, const Planar& waveform)
+{
+    const float energy = correlate(waveform.data(), waveform.data(), waveform.size()).real();
+    Samples gains;
+    for (const Input& antenna : antennas)
+        gains.push_back(correlate(antenna + first, waveform.data(), waveform.size()) /
+                        (energy + 1e-35f));
+    return gains;
+}
+
+Weights matched_to(const Samples& gains)
+{
+    float energy = 1e-35f;
+    for (const Complex gain : gains)
+        energy += std::norm(gain);
+    Weights weights;
+    for (const Complex gain : gains)
+        weights.push_back(std::conj(gain) / energy);
+    return weights;
+}
+
+Input Beam::form(const std::vector<Input>& antennas, const Weights& weights, int count)
+{
+    if (antennas.size() == 1)
+        return antennas[0];
+    earlier_.clear();
+    for (const Input& antenna : antennas)
+        earlier_.push_back(antenna + -before);
+    combine(earlier_, weights, before + count, combined_.resize(before + count));
+    return combined_.data() + before;
 }
 
 /// Beams are worked out in the space where the sources together look white.
@@ -62,12 +108,10 @@ void Beamformer::survey(const std::vector<Input>& antennas, int count,
                                (scale[a] * scale[b] / count);
     const auto& powers = s.solver.compute(covariance).eigenvalues();
 
-    // The noise's own eigenvalues spread this much. What is far below the strongest source is
-    // rounding, or that source's own multipath.
-    const double spread = 1 + 5 * std::sqrt(1.0 * size / count);
+    const double spread = 1 + noise_spread * std::sqrt(1.0 * size / count);
     const double noise = noise_powers.empty() ? powers[(size - 1) / 2] : 1;
-    const double threshold = std::max(spread * noise, 1e-5 * powers[size - 1]);
-    const int sources = std::clamp<int>((powers.array() > threshold).count(), 1, 4);
+    const double threshold = std::max(spread * noise, least_source_share * powers[size - 1]);
+    const int sources = std::clamp<int>((powers.array() > threshold).count(), 1, most_sources);
     s.whiten.resize(sources, size);
     s.colour.resize(sources, size);
     for (int k = 0; k < sources; ++k) {
@@ -96,12 +140,12 @@ Weights Beamformer::apart_from(const Weights& beam) const
     return state_->weights(Vector::Unit(sources(), axis) - taken * std::conj(taken[axis]));
 }
 
-Weights Beamformer::untangled(const Weights& start)
+Weights Beamformer::constant_modulus(const Weights& start)
 {
     State& s = *state_;
     Weights beam = start;
     Samples amplitudes(beam.size());
-    for (int round = 0; round < 12; ++round) {
+    for (int round = 0; round < most_rounds; ++round) {
         const Output heard = s.beam.resize(s.count);
         combine(s.antennas, beam, s.count, heard);
         limit(heard, s.count);
@@ -109,7 +153,7 @@ Weights Beamformer::untangled(const Weights& start)
             amplitudes[a] = correlate(s.antennas[a], heard, s.count);
         const Vector before = s.white_beam(beam);
         beam = towards(amplitudes);
-        if (std::abs(before.dot(s.white_beam(beam))) > 0.99995)
+        if (std::abs(before.dot(s.white_beam(beam))) > converged_cosine)
             break;
     }
     return beam;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "ais/protocol/air.h"
+#include "ais/burst.h"
 #include "dsp/planar.h"
 
 #include <memory>
@@ -11,7 +11,24 @@ namespace gr::sparseais::ais {
 /// Weights that add the antennas into one stream: the sum of weights[a] times antenna a. Unit norm.
 using Weights = Samples;
 
-void combine(const std::vector<Input>& antennas, const Weights& weights, int count, Output out);
+/// The least-squares gain of `waveform` on each antenna, from sample `first` on.
+Samples gains_of(const std::vector<Input>& antennas, int first, const Planar& waveform);
+/// Maximum-ratio weights, which give back the waveform of a burst with these gains.
+Weights matched_to(const Samples& gains);
+
+/// The antennas added into one stream.
+class Beam {
+public:
+    /// Samples before the antennas' first that it covers too.
+    static constexpr int before = in_samples(40);
+
+    /// Valid until the next call. One antenna is its own beam.
+    Input form(const std::vector<Input>& antennas, const Weights& weights, int count);
+
+private:
+    std::vector<Input> earlier_;
+    Planar combined_;
+};
 
 /// Finds weights from the samples alone, so it needs neither geometry nor calibration.
 class Beamformer {
@@ -32,8 +49,8 @@ public:
     Weights towards(const Samples& amplitudes) const;
     /// Among the sources, the strongest signal that has nothing in common with this beam's.
     Weights apart_from(const Weights& beam) const;
-    /// Moves a beam that hears a mixture until it hears one constant envelope.
-    Weights untangled(const Weights& beam);
+    /// The constant modulus algorithm: moves a beam that hears a mixture until it hears one burst.
+    Weights constant_modulus(const Weights& beam);
 
 private:
     struct State;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "ais/detection/burst_reader.h"
 
-#include "ais/detection/edges.h"
+#include "ais/protocol/frame.h"
 #include "dsp/vector_ops.h"
 
 #include <numeric>
@@ -9,32 +9,24 @@
 namespace gr::sparseais::ais {
 namespace {
 
-// 60 ppm, a beacon's own error, and a margin.
-constexpr double max_carrier = 12e3 / burst_rate;
+// In turns per sample.
+constexpr double max_carrier = max_carrier_hz / burst_rate;
+// A preamble this good needs no look at the next alias of its carrier.
+constexpr float convincing_quality = 0.4f;
+// In alias steps: three standard errors of the rough carrier at 5 dB.
+constexpr double rough_carrier_reach = 0.85;
 
-constexpr int longest = Trellis::max_steps * samples_per_bit + Synchroniser::after;
+constexpr int longest = in_samples(Viterbi::max_steps) + Synchroniser::after;
 
-/// The least-squares gain of `waveform` on each antenna.
-Samples gains_of(const std::vector<Input>& antennas, int first, const Planar& waveform)
+/// By the turn from each sample to the next, over the data of a one-slot burst.
+float mean_carrier(const std::vector<Input>& streams)
 {
-    const float energy = correlate(waveform.data(), waveform.data(), waveform.size()).real();
-    Samples gains;
-    for (const Input& antenna : antennas)
-        gains.push_back(correlate(antenna + first, waveform.data(), waveform.size()) /
-                        (energy + 1e-35f));
-    return gains;
-}
-
-/// Weights that give back the waveform of a burst with these gains.
-Weights matched_to(const Samples& gains)
-{
-    float energy = 1e-35f;
-    for (const Complex gain : gains)
-        energy += std::norm(gain);
-    Weights weights;
-    for (const Complex gain : gains)
-        weights.push_back(std::conj(gain) / energy);
-    return weights;
+    constexpr int data_bits = 176;
+    Complex step = 0;
+    for (const Input& stream : streams)
+        step += correlate(stream + (preamble_samples + 1), stream + preamble_samples,
+                          in_samples(data_bits));
+    return std::arg(step) / static_cast<float>(2 * pi);
 }
 
 } // namespace
@@ -46,8 +38,8 @@ Sync BurstReader::synchronise(Input guess, const Trigger& trigger)
     Sync best;
     for (const double alias : {nearest, next}) {
         const double carrier = trigger.fine_carrier + alias * Trigger::alias_step;
-        if (std::abs(carrier) > max_carrier || best.quality > 0.4f ||
-            std::abs(alias - steps) > 0.85)
+        if (std::abs(carrier) > max_carrier || best.quality > convincing_quality ||
+            std::abs(alias - steps) > rough_carrier_reach)
             continue;
         const Sync sync = synchroniser_.find(guess, carrier);
         if (sync.quality > best.quality)
@@ -56,23 +48,11 @@ Sync BurstReader::synchronise(Input guess, const Trigger& trigger)
     return best;
 }
 
-Input BurstReader::listen(const std::vector<Input>& antennas, const Weights& beam, int available)
-{
-    if (antennas.size() == 1)
-        return antennas[0];
-    earlier_.clear();
-    for (const Input& antenna : antennas)
-        earlier_.push_back(antenna + -before);
-    const int count = before + std::min(available, longest);
-    combine(earlier_, beam, count, combined_.resize(count));
-    return combined_.data() + before;
-}
-
 Weights BurstReader::towards_preamble(const std::vector<Input>& antennas, const Trigger& trigger)
 {
     Sync best;
     for (int k = 0; k < beamformer_.sources(); ++k) {
-        const Input beam = listen(antennas, beamformer_.principal(k), Synchroniser::after);
+        const Input beam = beam_.form(antennas, beamformer_.principal(k), Synchroniser::after);
         const Sync sync = synchronise(beam, trigger);
         if (sync.quality > best.quality)
             best = sync;
@@ -82,112 +62,76 @@ Weights BurstReader::towards_preamble(const std::vector<Input>& antennas, const 
     return beamformer_.towards(gains_of(antennas, std::lround(best.at), preamble_));
 }
 
-BurstReader::Result BurstReader::read(const std::vector<Input>& antennas, int available,
-                                      const Trigger& trigger,
-                                      const std::vector<float>& noise_powers, const Judge& judge,
-                                      Reading& reading)
+Detection BurstReader::from_preamble(const Site& site, const Trigger& trigger, const Judge& judge)
 {
-    const auto lock = [&](Input beam) {
+    return on_beams(site, trigger, [&](Input beam) {
         const Sync sync = synchronise(beam, trigger);
         return judge(sync) ? sync : Sync();
-    };
-    return read_beams(antennas, available, trigger, noise_powers, lock, reading);
+    });
 }
 
-BurstReader::Result BurstReader::dig(const std::vector<Input>& antennas, int available,
-                                     const std::vector<float>& noise_powers, Reading& reading)
+Detection BurstReader::from_data(const Site& site)
 {
-    const auto mean_carrier = [](const std::vector<Input>& streams) {
-        Complex step = 0;
-        for (const Input& stream : streams)
-            step += correlate(stream + (preamble_samples + 1), stream + preamble_samples,
-                              176 * samples_per_bit);
-        return std::arg(step) / static_cast<float>(2 * pi);
-    };
-    const float carrier = mean_carrier(antennas);
-    const auto lock = [&](Input beam) {
+    const float carrier = mean_carrier(site.antennas);
+    return on_beams(site, {0, 0, carrier, carrier}, [&](Input beam) {
         const float own = mean_carrier({beam});
-        return std::abs(own) < max_carrier ? blind_lock_.find(beam, own) : Sync();
-    };
-    return read_beams(antennas, available, {0, 0, carrier, carrier}, noise_powers, lock, reading);
+        return std::abs(own) < max_carrier ? blind_synchroniser_.find(beam, own) : Sync();
+    });
 }
 
-BurstReader::Result BurstReader::read_beams(const std::vector<Input>& antennas, int available,
-                                            const Trigger& trigger,
-                                            const std::vector<float>& noise_powers,
-                                            const Lock& lock, Reading& reading)
+Detection BurstReader::on_beams(const Site& site, const Trigger& trigger, const Lock& lock)
 {
-    Result outcome = Result::no_burst;
+    const auto& antennas = site.antennas;
+    Detection best;
     const auto settles = [&](const Weights& weights) {
-        const Input beam = listen(antennas, weights, available);
+        const Input beam = beam_.form(antennas, weights, std::min(site.available, longest));
         const Sync sync = lock(beam);
-        Reading next;
-        const Result result =
-            sync.quality > 0 ? demodulator_.read(beam, available, sync, next) : Result::no_burst;
-        const bool better =
-            outcome == Result::no_burst || next.decoded() || next.noise < reading.noise;
-        if (result == Result::read && better)
-            reading = std::move(next);
-        if (result != Result::no_burst)
-            outcome = result;
-        return result == Result::more_samples || (result == Result::read && reading.decoded());
+        if (!(sync.quality > 0))
+            return false;
+        Detection next = demodulator_.detect({beam, site.available, sync, site.noise});
+        if (next.settled() ||
+            (next.burst && (!best.burst || next.burst->noise < best.burst->noise)))
+            best = std::move(next);
+        return best.settled();
     };
     if (antennas.size() == 1) {
         settles({});
-        reading.gains = {1};
-        return outcome;
+        return best;
     }
-    // The data of a one-slot burst, and little else.
-    beamformer_.survey(antennas, 224 * samples_per_bit, noise_powers);
+    beamformer_.survey(antennas, in_samples(usual_frame_bits), site.noise_powers);
     if (beamformer_.sources() == 1) {
         settles(beamformer_.principal(0));
     } else {
         // Bursts in one slot have much the same preamble, so that alone cannot part them.
         const Weights trained = towards_preamble(antennas, trigger);
-        const Weights pure = beamformer_.untangled(trained);
+        const Weights pure = beamformer_.constant_modulus(trained);
         settles(pure) || settles(trained) ||
-            settles(beamformer_.untangled(beamformer_.apart_from(pure))) ||
+            settles(beamformer_.constant_modulus(beamformer_.apart_from(pure))) ||
             settles(beamformer_.principal(0));
     }
-    if (outcome == Result::read)
-        reading.gains = gains_of(antennas, reading.first, reading.waveform);
-    return outcome;
+    if (best.burst)
+        best.burst->gains = gains_of(antennas, best.burst->first, best.burst->waveform);
+    return best;
 }
 
-std::optional<Reading> BurstReader::read_pair(const std::vector<Input>& antennas, int available,
-                                              PairReader::Pair pair)
+std::optional<FittedBurst> BurstReader::jointly(const Site& site, JointDetector::Pair pair)
 {
     // Two bursts that no beam could part come from one direction.
     const Weights weights = matched_to(pair[0].gains);
-    const Input beam = listen(antennas, weights, available);
-    for (Reading& reading : pair) {
+    const int available = std::min(site.available, longest);
+    const Input beam = beam_.form(site.antennas, weights, available);
+    for (FittedBurst& burst : pair) {
         const Complex gain =
-            std::inner_product(weights.begin(), weights.end(), reading.gains.begin(), Complex());
-        rotate(reading.waveform.data(), reading.waveform.size(), std::arg(gain) / (2 * pi), 0,
-               reading.waveform.data(), std::abs(gain));
-        reading.ramp.resize(0);
-        reading.tail.resize(0);
+            std::inner_product(weights.begin(), weights.end(), burst.gains.begin(), Complex());
+        rotate(burst.waveform.data(), burst.waveform.size(), std::arg(gain) / (2 * pi), 0,
+               burst.waveform.data(), std::abs(gain));
+        burst.ramp.resize(0);
+        burst.tail.resize(0);
     }
-    auto reading = pair_reader_.read(beam, std::min(available, longest), pair, demodulator_);
-    if (reading && antennas.size() > 1)
-        reading->gains = gains_of(antennas, reading->first, reading->waveform);
-    return reading;
-}
-
-void BurstReader::refit(const std::vector<Input>& antennas, Reading& reading)
-{
-    const Input beam =
-        listen(antennas, matched_to(reading.gains), reading.waveform.size() + before);
-    demodulator_.refit(beam, reading);
-    if (antennas.size() > 1)
-        reading.gains = gains_of(antennas, 0, reading.waveform);
-}
-
-void BurstReader::add_edges(const std::vector<Input>& antennas, Reading& reading)
-{
-    const Input beam =
-        listen(antennas, matched_to(reading.gains), reading.waveform.size() + before);
-    fit_edges(beam, reading, demodulator_.idle_trellis());
+    auto burst = joint_detector_.detect(beam, available, site.noise, std::move(pair));
+    if (burst && site.antennas.size() > 1)
+        burst->gains = gains_of(site.antennas, burst->first, burst->waveform);
+    return burst;
 }
 
 } // namespace gr::sparseais::ais

@@ -74,16 +74,16 @@ Envelope best_envelope(const Complex* bit_gains)
 }
 
 /// `heard` and `fitted` start `known_bits` before the edge, in the direction that leads out of it.
-void fit_edge(Input heard, Input fitted, const Symbols& known, Shape shape, const Reading& reading,
-              Trellis& trellis, Output edge)
+void fit_edge(Input heard, Input fitted, const Symbols& known, Shape shape,
+              const FittedBurst& burst, Viterbi& trellis, Output edge)
 {
-    shape.carrier = reading.carrier * samples_per_bit;
+    shape.carrier = burst.carrier * samples_per_bit;
     const auto clean_wave = [&](const Symbols& symbols) {
         Planar wave(round_up(all_bits * samples_per_bit));
         split(&modulate(symbols, shape.h, shape.bt, shape.delay)[lead_bits * samples_per_bit],
               std::min<int>(wave.size(), symbols.size() * samples_per_bit + lanes) / lanes * lanes,
               wave.data());
-        rotate(wave.data(), wave.size(), 0, reading.carrier, wave.data());
+        rotate(wave.data(), wave.size(), 0, burst.carrier, wave.data());
         return wave;
     };
     constexpr int skip = 2 * samples_per_bit, span = edge_start - 2 * skip;
@@ -92,10 +92,10 @@ void fit_edge(Input heard, Input fitted, const Symbols& known, Shape shape, cons
     const float size = std::abs(gain) + 1e-30f;
 
     Planar centred(all_bits * samples_per_bit);
-    normalise(heard, centred.size(), 0, reading.carrier, size, centred.data());
+    normalise(heard, centred.size(), 0, burst.carrier, size, centred.data());
     shape.carrier = 0;
     trellis.start(known, shape, gain / size,
-                  {std::max(reading.noise, 0.05f), 0.004f, 0, 1, 1e-3f, 0});
+                  {std::max(burst.noise, 0.05f), 0.004f, 0, 1, 1e-3f, 0});
     trellis.advance(centred.data(), all_bits);
     Symbols symbols;
     trellis.trace(all_bits - 1, trellis.best_state(all_bits - 1), symbols);
@@ -129,22 +129,22 @@ void fit_edge(Input heard, Input fitted, const Symbols& known, Shape shape, cons
 
 } // namespace
 
-void fit_edges(Input at_first, Reading& reading, Trellis& trellis)
+void fit_edges(Input at_first, FittedBurst& burst, Viterbi& trellis)
 {
-    const Symbols& symbols = reading.symbols;
-    Shape shape = reading.shape();
-    const int last = reading.waveform.size() - edge_start;
-    fit_edge(at_first + last, reading.waveform.data() + last,
-             {symbols.end() - known_bits, symbols.end()}, shape, reading, trellis,
-             reading.tail.resize(edge_samples));
+    const Symbols& symbols = burst.symbols;
+    Shape shape = burst.shape();
+    const int last = burst.waveform.size() - edge_start;
+    fit_edge(at_first + last, burst.waveform.data() + last,
+             {symbols.end() - known_bits, symbols.end()}, shape, burst, trellis,
+             burst.tail.resize(edge_samples));
 
     Planar heard(all_bits * samples_per_bit), fitted(edge_start), ramp(edge_samples);
     reverse(at_first + (edge_start - 1), heard.size(), heard.data());
-    reverse(reading.waveform.data() + (edge_start - 1), fitted.size(), fitted.data());
+    reverse(burst.waveform.data() + (edge_start - 1), fitted.size(), fitted.data());
     shape.delay = -shape.delay - 1.0f / samples_per_bit;
     fit_edge(heard.data(), fitted.data(), {symbols.rend() - known_bits, symbols.rend()}, shape,
-             reading, trellis, ramp.data());
-    reverse(ramp.data() + (edge_samples - 1), edge_samples, reading.ramp.resize(edge_samples));
+             burst, trellis, ramp.data());
+    reverse(ramp.data() + (edge_samples - 1), edge_samples, burst.ramp.resize(edge_samples));
 }
 
 } // namespace gr::sparseais::ais

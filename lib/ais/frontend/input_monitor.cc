@@ -41,23 +41,4 @@ void InputMonitor::watch(Input samples, int count)
         totals_.clipped += levels.at_peak - 1;
 }
 
-void InputMonitor::remove_dc(Output samples, int count, double seconds)
-{
-    constexpr double memory_s = 1;
-    const Levels levels = count < lanes ? Levels{} : measure(samples, count / lanes * lanes);
-    // Quiet blocks count most, or a strong burst would leave an offset of its own behind.
-    if (levels.variance > 0) {
-        const double weight = seconds / levels.variance;
-        dc_weight_ = dc_weight_ * (1 - seconds / memory_s) + weight;
-        dc_ += (levels.mean - dc_) * static_cast<float>(weight / dc_weight_);
-    }
-    // At first, a small offset may be only a burst's own.
-    dc_seconds_ += seconds;
-    const Complex dc = dc_seconds_ > 0.15 || std::norm(dc_) > levels.variance ? dc_ : 0;
-    for (int n = 0; n < count; ++n) {
-        samples.re[n] -= dc.real();
-        samples.im[n] -= dc.imag();
-    }
-}
-
 } // namespace gr::sparseais::ais

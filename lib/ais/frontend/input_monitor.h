@@ -7,13 +7,12 @@
 
 namespace gr::sparseais::ais {
 
-/// Takes in one antenna's samples: clears out clicks and what is not a number, removes a DC offset
-/// if asked, and watches for a dead or clipping input.
+/// Takes in one antenna's samples: clears out clicks and what is not a number, and watches
+/// for a dead or clipping input.
 class InputMonitor {
 public:
     /// `count` is a multiple of `lanes`. Past the first `real` samples comes padding.
     void take(const Complex* in, int count, int real, Output out);
-    void remove_dc(Output samples, int count, double seconds);
 
     const InputTotals& totals() const { return totals_; }
 
@@ -21,8 +20,6 @@ private:
     void watch(Input samples, int count);
 
     InputTotals totals_;
-    Complex dc_ = 0;
-    double dc_weight_ = 0, dc_seconds_ = 0;
     std::uint64_t blocks_ = 0;
 };
 

@@ -11,11 +11,6 @@ namespace {
 constexpr unsigned flag = 0x7E;
 constexpr int longest_run = 5;
 
-std::uint16_t crc_x25(const std::uint8_t* bytes, std::size_t count)
-{
-    return boost::crc<16, 0x1021, 0xFFFF, 0xFFFF, true, true>(bytes, count);
-}
-
 void send_bit(Symbols& symbols, bool bit)
 {
     symbols.push_back(bit ? symbols.back() : -symbols.back());
@@ -28,6 +23,11 @@ void send_flag(Symbols& symbols)
 }
 
 } // namespace
+
+std::uint16_t frame_crc(const std::uint8_t* bytes, std::size_t count)
+{
+    return boost::crc<16, 0x1021, 0xFFFF, 0xFFFF, true, true>(bytes, count);
+}
 
 Symbols preamble_symbols(int first_symbol, int first_training_bit)
 {
@@ -59,7 +59,7 @@ Symbols frame_symbols(const Payload& payload, int first_symbol, int first_traini
     };
     for (const auto byte : payload)
         send_byte(byte);
-    const unsigned crc = crc_x25(payload.data(), payload.size());
+    const unsigned crc = frame_crc(payload.data(), payload.size());
     send_byte(crc);
     send_byte(crc >> 8);
     symbols.resize(next - symbols.data());
@@ -86,7 +86,7 @@ std::optional<Payload> deframe(const std::int8_t* symbols, std::size_t count)
             if (bits % 8 != flag_start || bits / 8 < min_payload_bytes + 2)
                 break;
             const std::size_t size = bits / 8 - 2;
-            if (crc_x25(bytes.data(), size) != (bytes[size] | bytes[size + 1] << 8))
+            if (frame_crc(bytes.data(), size) != (bytes[size] | bytes[size + 1] << 8))
                 break;
             return Payload(bytes.begin(), bytes.begin() + size);
         }

@@ -10,6 +10,9 @@ namespace gr::sparseais::ais {
 
 constexpr int preamble_bits = training_bits + flag_bits;
 
+/// CRC-16/X-25, sent low byte first.
+std::uint16_t frame_crc(const std::uint8_t* bytes, std::size_t count);
+
 /// Training sequence and opening flag. `first_symbol` sets the polarity. The standard lets the
 /// training bits start with either value.
 Symbols preamble_symbols(int first_symbol = 1, int first_training_bit = 0);

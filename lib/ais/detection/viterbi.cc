@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-#include "ais/detection/trellis.h"
+#include "ais/detection/viterbi.h"
 
 #include "ais/protocol/gmsk.h"
 #include "dsp/simd_targets.h"
@@ -7,7 +7,7 @@
 #include <cmath>
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "ais/detection/trellis.cc"
+#define HWY_TARGET_INCLUDE "ais/detection/viterbi.cc"
 #include <hwy/foreach_target.h>
 
 #include "dsp/wide-inl.h"
@@ -26,7 +26,7 @@ struct Survivors {
     Wide pp, pf, pi, ff, fi, ii;
 };
 
-HWY_INLINE Survivors load_survivors(const Trellis::Work::Row* rows)
+HWY_INLINE Survivors load_survivors(const Viterbi::Work::Row* rows)
 {
     return {load(rows[0]), {load(rows[1]), load(rows[2])},
             load(rows[3]), load(rows[4]),
@@ -35,14 +35,14 @@ HWY_INLINE Survivors load_survivors(const Trellis::Work::Row* rows)
             load(rows[9]), load(rows[10])};
 }
 
-HWY_INLINE void store_survivors(const Survivors& s, Trellis::Work::Row* rows)
+HWY_INLINE void store_survivors(const Survivors& s, Viterbi::Work::Row* rows)
 {
     for (const Wide& field : {s.metric, s.phase.re, s.phase.im, s.frequency, s.index, s.pp, s.pf,
                               s.pi, s.ff, s.fi, s.ii})
         store(field, *rows++);
 }
 
-void advance(Trellis::Work& work, Input samples, int to_step)
+void advance(Viterbi::Work& work, Input samples, int to_step)
 {
     constexpr float impossible = -1e5f;
     const Tracking tracking = work.tracking;
@@ -120,22 +120,23 @@ void advance(Trellis::Work& work, Input samples, int to_step)
     work.steps = std::max(work.steps, to_step);
 }
 
-void weigh(Trellis::Work& work, float snr)
+void weigh(Viterbi::Work& work, float snr)
 {
     const int known = work.known.size();
-    Wide crowd = 1;
+    Wide multiplicity = 1;
     for (int t = 0; t < work.steps; ++t) {
         const Wide margin = load(work.margin[t]), share = decay(abs(margin) * snr);
-        const Wide low = doubled<0>(crowd), high = doubled<1>(crowd);
+        const Wide low = doubled<0>(multiplicity), high = doubled<1>(multiplicity);
         // Paths that differ only before the preamble are the same frame.
         if (t >= known)
-            crowd = min(if_less(0.0f, margin, high + share * low, low + share * high), 1e20f);
-        store(crowd, work.crowd[t]);
+            multiplicity =
+                min(if_less(0.0f, margin, high + share * low, low + share * high), 1e20f);
+        store(multiplicity, work.multiplicity[t]);
     }
 }
 
 /// The phases in `work`, given in turns in the real parts, become complex numbers.
-void to_phasors(Trellis::Work& work)
+void to_phasors(Viterbi::Work& work)
 {
     for (int k = 0; k < samples_per_bit; ++k)
         store(scaled(phasor(load(work.wave_re[k])), 1.0f / samples_per_bit),
@@ -153,7 +154,7 @@ HWY_EXPORT(advance);
 HWY_EXPORT(weigh);
 HWY_EXPORT(to_phasors);
 
-void Trellis::start(const Symbols& known, const Shape& shape, Complex phase,
+void Viterbi::start(const Symbols& known, const Shape& shape, Complex phase,
                     const Tracking& tracking)
 {
     work_.known = known;
@@ -177,20 +178,20 @@ void Trellis::start(const Symbols& known, const Shape& shape, Complex phase,
     HWY_DYNAMIC_DISPATCH(to_phasors)(work_);
 }
 
-void Trellis::advance(Input samples, int to_step)
+void Viterbi::advance(Input samples, int to_step)
 {
     HWY_DYNAMIC_DISPATCH(advance)(work_, samples, to_step);
 }
 
-void Trellis::weigh(float snr) { HWY_DYNAMIC_DISPATCH(weigh)(work_, snr); }
+void Viterbi::weigh(float snr) { HWY_DYNAMIC_DISPATCH(weigh)(work_, snr); }
 
-int Trellis::best_state(int step) const
+int Viterbi::best_state(int step) const
 {
     const float* row = work_.metric[step];
     return std::max_element(row, row + states) - row;
 }
 
-void Trellis::trace(int step, int state, Symbols& symbols) const
+void Viterbi::trace(int step, int state, Symbols& symbols) const
 {
     symbols.resize(step + 2);
     std::int8_t* out = symbols.data();
@@ -201,7 +202,7 @@ void Trellis::trace(int step, int state, Symbols& symbols) const
     out[0] = work_.known[0];
 }
 
-Shape Trellis::shape_at(int step) const
+Shape Viterbi::shape_at(int step) const
 {
     const int state = best_state(step);
     Shape shape = work_.shape;

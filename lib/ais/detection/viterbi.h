@@ -4,6 +4,8 @@
 #include "dsp/planar.h"
 #include "ais/protocol/shape.h"
 
+#include <memory>
+
 namespace gr::sparseais::ais {
 
 /// What the detector expects of a burst's phase. Variances are in square radians, per bit.
@@ -16,17 +18,28 @@ struct Tracking {
     float frequency_memory;
     /// How far off the given carrier and pi h may be.
     float carrier_variance, index_variance;
+
+    constexpr Tracking at(float other_noise) const
+    {
+        Tracking other = *this;
+        other.noise = other_noise;
+        return other;
+    }
 };
 
-/// Coherent sequence detection of GMSK. A state is the last four symbols, newest in the lowest
-/// bit; each survivor has its own Kalman filter for phase, frequency and modulation index.
+/// The Viterbi algorithm for GMSK, with per-survivor processing. A state is the last four symbols,
+/// newest in the lowest bit; each survivor has its own Kalman filter for phase, frequency and
+/// modulation index.
 ///
 /// Step t takes the samples of bit t and adds symbol t + 1. Metrics are log-likelihoods against
 /// noise alone, in units of Eb/N0.
-class Trellis {
+class Viterbi {
 public:
     static constexpr int states = lanes;
     static constexpr int max_steps = 5 * slot_bits + 256;
+
+    /// Half a megabyte, of which only what a burst reaches is ever touched.
+    static std::unique_ptr<Viterbi> make() { return std::unique_ptr<Viterbi>(new Viterbi); }
 
     /// `phase` is that of the first sample, and the first symbols must be `known`.
     void start(const Symbols& known, const Shape& shape, Complex phase, const Tracking& tracking);
@@ -52,7 +65,7 @@ public:
     }
     /// The likelihood of all paths into `state`, over that of its survivor, if metrics are scaled
     /// by `snr`. Valid after `weigh`.
-    float crowd(int step, int state) const { return work_.crowd[step][state]; }
+    float multiplicity(int step, int state) const { return work_.multiplicity[step][state]; }
     void weigh(float snr);
 
     /// The survivor into `state` at `step`: symbols 0 to step + 1.
@@ -69,7 +82,7 @@ public:
         /// Per state: the bit's samples, and the turn to the next bit's start.
         alignas(64) Row wave_re[4], wave_im[4], turn_re, turn_im, mean_symbol;
         Row survivors[11];
-        alignas(64) Row metric[max_steps], margin[max_steps], crowd[max_steps];
+        alignas(64) Row metric[max_steps], margin[max_steps], multiplicity[max_steps];
         alignas(64) Row frequency[max_steps], index[max_steps];
         float best[max_steps];
         /// The signs of `margin`, a bit for each state: tracing back through these is quicker.

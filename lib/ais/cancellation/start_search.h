@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "ais/acquisition/blind_lock.h"
+#include "ais/acquisition/blind_synchroniser.h"
 #include "ais/cancellation/channel_stream.h"
 #include "ais/protocol/frame.h"
 #include "ais/acquisition/preamble_scan.h"
@@ -15,7 +15,7 @@ public:
     /// A preamble's own partial matches reach this far ahead of it.
     static constexpr int patience = in_samples(preamble_bits + ramp_bits + 6);
     /// Starts this close are the same start.
-    static constexpr int nearby = in_samples(BlindLock::reach_bits);
+    static constexpr int nearby = in_samples(BlindSynchroniser::reach_bits);
 
     /// False if the stream has too few new samples.
     bool scan(ChannelStream& stream);

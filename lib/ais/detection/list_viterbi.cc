@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-#include "ais/detection/path_list.h"
+#include "ais/detection/list_viterbi.h"
 
 #include "ais/protocol/frame.h"
 #include "ais/protocol/plausibility.h"
@@ -13,13 +13,20 @@ constexpr int max_paths = 64;
 constexpr int least_symbols = preamble_bits + 8 * min_payload_bytes + crc_bits + flag_bits;
 // Steps whose choice of predecessor the flag dictates.
 constexpr int forced_steps = 5;
+// Trades sensitivity for false messages: benchmarks/false_messages.py counts them.
+constexpr float boldness = 1.5f;
+// Eb/N0 as a ratio (7 dB), above which errors come from more than noise and grow no rarer.
+constexpr float surest_snr = 5;
+// In nats: the most that a path, a closing flag, and an end that the burst outlasts may cost.
+constexpr float max_cost = 11, max_flag_cost = 12, max_overrun_cost = 10;
+// A tail adds up to this much to the metric within so many bits of the flag.
+constexpr float tail_gain = 4;
+constexpr int overrun_bits = 16;
 
 } // namespace
 
-int PathList::find_ends(const Trellis& trellis, float snr)
+int ListViterbi::find_ends(const Viterbi& trellis, float snr)
 {
-    constexpr float max_flag_cost = 12, max_overrun_cost = 10;
-    constexpr int overrun_bits = 16;
     snr_ = snr;
     ends_.clear();
     float peak = 0;
@@ -41,7 +48,7 @@ int PathList::find_ends(const Trellis& trellis, float snr)
             // but only so much, since what goes on may be another burst.
             for (; peaked < std::min(last + overrun_bits, trellis.steps()); ++peaked)
                 peak = std::max(peak, trellis.best_metric(peaked));
-            const float overrun = snr * (peak - trellis.best_metric(last) - 4);
+            const float overrun = snr * (peak - trellis.best_metric(last) - tail_gain);
             ends_.push_back({step, state, cost + std::clamp(overrun, 0.0f, max_overrun_cost)});
         }
     if (ends_.empty())
@@ -53,12 +60,12 @@ int PathList::find_ends(const Trellis& trellis, float snr)
     return best.step + forced_steps + 2;
 }
 
-void PathList::follow(const Trellis& trellis, const Path& path,
-                      std::vector<std::uint8_t>& states) const
+void ListViterbi::follow(const Viterbi& trellis, const Path& path,
+                         std::vector<std::uint8_t>& states) const
 {
     int state = ends_[path.end].state, step = path.step;
     if (path.parent < 0) {
-        states.assign(step + 1, Trellis::states);
+        states.assign(step + 1, Viterbi::states);
     } else {
         states = taken_[path.parent];
         state = trellis.previous(step, states[step]) ^ 0b1000;
@@ -70,21 +77,20 @@ void PathList::follow(const Trellis& trellis, const Path& path,
     }
 }
 
-std::optional<Payload> PathList::search(Trellis& trellis, float boldness)
+std::optional<Payload> ListViterbi::search(Viterbi& trellis)
 {
     trellis.weigh(snr_);
     queue_.clear();
     taken_.resize(max_paths);
     double untried = 0;
     for (int k = 0; k < static_cast<int>(ends_.size()); ++k) {
-        untried += std::exp(-ends_[k].cost) * trellis.crowd(ends_[k].step, ends_[k].state);
+        untried += std::exp(-ends_[k].cost) * trellis.multiplicity(ends_[k].step, ends_[k].state);
         queue_.push_back({ends_[k].cost, k, -1, ends_[k].step});
     }
     // Only a path three or more errors from the truth can pass the CRC falsely, and those are
     // rarer the stronger the burst and the fewer its likely paths.
-    const double max_odds = boldness * std::pow(std::min(snr_, 5.0f), 3) / untried;
+    const double max_odds = boldness * std::pow(std::min(snr_, surest_snr), 3) / untried;
     std::make_heap(queue_.begin(), queue_.end());
-    const float max_cost = 11;
     for (int rank = 0; rank < max_paths && !queue_.empty(); ++rank) {
         std::pop_heap(queue_.begin(), queue_.end());
         const Path path = queue_.back();

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-#include "ais/acquisition/start_search.h"
+#include "ais/cancellation/start_search.h"
 
 #include <boost/range/algorithm_ext/erase.hpp>
 

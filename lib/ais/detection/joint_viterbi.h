@@ -11,7 +11,7 @@ namespace gr::sparseais::ais {
 
 /// Sequence detection of two bursts at once. A state is the last four symbols of one and the last
 /// three of the other, and each survivor tracks both complex gains.
-class JointTrellis {
+class JointViterbi {
 public:
     struct Source {
         /// Its carrier is the whole of it.

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-#include "ais/detection/joint_trellis.h"
+#include "ais/detection/joint_viterbi.h"
 
 #include "ais/protocol/gmsk.h"
 #include "dsp/simd_targets.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "ais/detection/joint_trellis.cc"
+#define HWY_TARGET_INCLUDE "ais/detection/joint_viterbi.cc"
 #include <hwy/foreach_target.h>
 
 #include "dsp/wide-inl.h"
@@ -15,8 +15,8 @@ namespace gr::sparseais::ais::HWY_NAMESPACE {
 
 using namespace dsp::HWY_NAMESPACE;
 
-using Work = JointTrellis::Work;
-constexpr int rows = JointTrellis::rows;
+using Work = JointViterbi::Work;
+constexpr int rows = JointViterbi::rows;
 
 /// Lanes stand for the first source's states, and so for its waves twice over.
 template <class Value>
@@ -104,7 +104,7 @@ namespace gr::sparseais::ais {
 
 HWY_EXPORT(run_jointly);
 
-std::array<Symbols, 2> JointTrellis::run(Input samples, int steps,
+std::array<Symbols, 2> JointViterbi::run(Input samples, int steps,
                                          const std::array<Source, 2>& sources, float agility)
 {
     int states[2];

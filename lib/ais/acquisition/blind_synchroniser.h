@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ais/acquisition/synchroniser.h"
-#include "ais/detection/trellis.h"
+#include "ais/detection/viterbi.h"
 #include "ais/detection/waveform_fit.h"
 
 #include <memory>
@@ -12,12 +12,12 @@ namespace gr::sparseais::ais {
 /// Synchronises to a burst whose preamble is of no use. Bursts in one slot send nearly the same
 /// preamble at nearly the same time, so theirs add up to something that is neither's; but their
 /// data differ. This locks on to the strongest burst's data, and follows that back to its start.
-class BlindLock {
+class BlindSynchroniser {
 public:
     /// The start may lie this many bits either side of the guess.
     static constexpr int reach_bits = 16;
 
-    BlindLock();
+    BlindSynchroniser();
 
     /// `guess` points at the guessed start, from which the result counts. Quality 0 means none.
     Sync find(Input guess, double carrier);
@@ -35,7 +35,7 @@ private:
     /// Backwards in time, at unit amplitude, with the guessed carrier removed.
     Planar reversed_, rebuilt_;
     Symbols symbols_;
-    std::unique_ptr<Trellis> trellis_;
+    std::unique_ptr<Viterbi> trellis_;
     WaveformFit fit_;
 };
 

@@ -7,8 +7,11 @@
 
 namespace gr::sparseais::ais {
 
-/// One burst as read from a stream. Positions count samples.
-struct Reading {
+/// A message waits no longer than this after its end, for a search beside it or for its turn.
+constexpr double longest_hold_s = 0.035;
+
+/// One burst as fitted to a stream. Positions count samples.
+struct FittedBurst {
     /// Empty unless the CRC held.
     Payload payload;
     /// The best guess, even if the CRC failed.
@@ -28,13 +31,16 @@ struct Reading {
     /// What comes just before and after it. Empty unless another burst needs them out of the way.
     Planar ramp, tail;
     /// The waveform times these is what each antenna holds.
-    Samples gains;
+    Samples gains{1};
 
     bool decoded() const { return !payload.empty(); }
     /// On all antennas together.
     float power() const;
     std::int64_t end() const { return first + waveform.size(); }
-    bool overlaps(const Reading& other) const { return other.first < end() && first < other.end(); }
+    bool overlaps(const FittedBurst& other) const
+    {
+        return other.first < end() && first < other.end();
+    }
     /// For samples from `first` on, with `carrier` removed.
     Shape shape() const { return {h, bt, static_cast<float>(at - first) / samples_per_bit, 0, 0}; }
 

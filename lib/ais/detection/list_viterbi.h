@@ -1,23 +1,22 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "ais/detection/trellis.h"
+#include "ais/detection/viterbi.h"
 
 #include <optional>
 
 namespace gr::sparseais::ais {
 
-/// The paths through a trellis that end in a closing flag, likeliest first.
-class PathList {
+/// List Viterbi decoding: the paths through a trellis that end in a closing flag, likeliest first.
+class ListViterbi {
 public:
     /// Finds where the frame may end. `snr` turns the trellis's metrics into log-likelihoods.
     /// Returns the symbol count of the likeliest frame, or 0 if no flag is plausible.
-    int find_ends(const Trellis& trellis, float snr);
+    int find_ends(const Viterbi& trellis, float snr);
 
     /// The first plausible message with a right CRC. A wrong path passes the CRC once in 2^15, so
-    /// a path is tried only while the odds against it, next to all the untried, stay under a limit
-    /// that grows with `boldness`.
-    std::optional<Payload> search(Trellis& trellis, float boldness);
+    /// a path is tried only while the odds against it, next to all the untried, stay under a limit.
+    std::optional<Payload> search(Viterbi& trellis);
 
 private:
     struct End {
@@ -31,7 +30,7 @@ private:
         int end, parent, step;
         bool operator<(const Path& other) const { return cost > other.cost; }
     };
-    void follow(const Trellis& trellis, const Path& path, std::vector<std::uint8_t>& states) const;
+    void follow(const Viterbi& trellis, const Path& path, std::vector<std::uint8_t>& states) const;
 
     float snr_ = 0;
     std::vector<End> ends_;

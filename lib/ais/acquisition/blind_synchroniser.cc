@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-#include "ais/acquisition/blind_lock.h"
+#include "ais/acquisition/blind_synchroniser.h"
 
 #include "ais/acquisition/preamble_match.h"
 #include "dsp/vector_ops.h"
@@ -9,22 +9,22 @@ namespace {
 
 // Locking starts here, inside all but the shortest messages, and runs backwards.
 constexpr int last_bit = 200;
-constexpr int data_steps = last_bit - preamble_bits - BlindLock::reach_bits / 2;
-constexpr int all_steps = last_bit + BlindLock::reach_bits;
+constexpr int data_steps = last_bit - preamble_bits - BlindSynchroniser::reach_bits / 2;
+constexpr int all_steps = last_bit + BlindSynchroniser::reach_bits;
 constexpr float noise = 0.25f;
 
 } // namespace
 
-BlindLock::BlindLock() : trellis_(std::make_unique<Trellis>()) {}
+BlindSynchroniser::BlindSynchroniser() : trellis_(Viterbi::make()) {}
 
-void BlindLock::follow(const Lock& lock, Complex phase, const Tracking& tracking, int steps)
+void BlindSynchroniser::follow(const Lock& lock, Complex phase, const Tracking& tracking, int steps)
 {
     trellis_->start({symbols_.front()}, lock.shape, phase, tracking);
     trellis_->advance(reversed_.data() + lock.offset, steps);
 }
 
 /// Leaves the symbols, and the fit to their data part, in place.
-BlindLock::Lock BlindLock::refine(Lock lock)
+BlindSynchroniser::Lock BlindSynchroniser::refine(Lock lock)
 {
     symbols_ = {1};
     Complex phase = 1;
@@ -42,7 +42,7 @@ BlindLock::Lock BlindLock::refine(Lock lock)
     return lock;
 }
 
-Sync BlindLock::find(Input guess, double carrier)
+Sync BlindSynchroniser::find(Input guess, double carrier)
 {
     constexpr int count = (all_steps + 1) * samples_per_bit, last = last_bit * samples_per_bit;
     const Input data = guess + (last - data_steps * samples_per_bit);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-#include "ais/detection/pair_reader.h"
+#include "ais/detection/joint_detector.h"
 
 #include "ais/protocol/plausibility.h"
 #include "ais/acquisition/preamble_match.h"
@@ -10,15 +10,22 @@
 namespace gr::sparseais::ais {
 namespace {
 
-// A reading's start may be out by this many bits.
+// A fit's start may be out by this many bits.
 constexpr int slip_bits = 8;
-constexpr int usual_bits = 224;
+// Stuffing and the tail add up to this to a usual frame.
+constexpr int overrun_bits = 20;
+// The share of each bit's error that the gains take up: enough for a carrier some 100 Hz out.
+constexpr float agility = 0.22f;
+// Detecting and fitting in turn gains nothing after this many rounds.
+constexpr int most_rounds = 6;
+// N0/Eb (10 dB). With more unexplained, a right CRC could be luck.
+constexpr float most_noise = 0.1f;
 
 /// Where the first closing flag ends that leaves room for a usual message; or the symbols' end.
 std::size_t frame_length(const Symbols& symbols)
 {
     int run = 1;
-    for (std::size_t k = usual_bits - 2 * flag_bits - 1; k + 1 < symbols.size(); ++k) {
+    for (std::size_t k = usual_frame_bits - 2 * flag_bits - 1; k + 1 < symbols.size(); ++k) {
         run = symbols[k] == symbols[k - 1] ? run + 1 : 1;
         if (run == flag_bits - 1)
             return k + 2;
@@ -26,38 +33,37 @@ std::size_t frame_length(const Symbols& symbols)
     return symbols.size();
 }
 
-/// Takes up newly detected symbols, of which the first lies `slip_bits` before the reading's start.
-void adopt(const Symbols& detected, Reading& reading)
+/// Takes up newly detected symbols, of which the first lies `slip_bits` before the burst's start.
+void adopt(const Symbols& detected, FittedBurst& burst)
 {
     const PreambleMatch match = match_preamble(detected, 2 * slip_bits);
-    reading.shift((match.start - slip_bits) * samples_per_bit);
-    reading.symbols = preamble_symbols(match.first_symbol, match.first_training_bit);
-    reading.symbols.insert(reading.symbols.end(), detected.begin() + match.start + preamble_bits,
-                           detected.end());
-    const auto payload =
-        deframe(&reading.symbols[preamble_bits - 1], reading.symbols.size() - preamble_bits + 1);
+    burst.shift((match.start - slip_bits) * samples_per_bit);
+    burst.symbols = preamble_symbols(match.first_symbol, match.first_training_bit);
+    burst.symbols.insert(burst.symbols.end(), detected.begin() + match.start + preamble_bits,
+                         detected.end());
+    const auto payload = deframe_after_preamble(burst.symbols);
     if (payload && plausible(*payload)) {
-        reading.payload = *payload;
-        reading.symbols = frame_symbols(*payload, match.first_symbol, match.first_training_bit);
+        burst.payload = *payload;
+        burst.symbols = frame_symbols(*payload, match.first_symbol, match.first_training_bit);
     } else {
-        reading.symbols.resize(frame_length(reading.symbols));
+        burst.symbols.resize(frame_length(burst.symbols));
     }
 }
 
 } // namespace
 
-/// The stream less the reading, as an array that positions index.
-Output PairReader::without(Input stream, const Reading& reading)
+/// The stream less the burst, as an array that positions index.
+Output JointDetector::without(Input stream, const FittedBurst& burst)
 {
-    const int count = std::max<int>(end_, reading.end()) + Planar::slack - begin_;
+    const int count = std::max<int>(end_, burst.end()) + Planar::slack - begin_;
     const Output rest = rest_.resize(count);
     copy(stream + begin_, end_ - begin_, rest);
-    reading.add_to(rest + (reading.first - begin_), -1);
+    burst.add_to(rest + (burst.first - begin_), -1);
     return rest + -begin_;
 }
 
-/// Where the two readings explain the samples best, both are most likely right.
-std::optional<int> PairReader::clearest_place(Input stream, const Pair& pair)
+/// Where the two fits explain the samples best, both are most likely right.
+std::optional<int> JointDetector::clearest_place(Input stream, const Pair& pair)
 {
     constexpr int half = 8 * samples_per_bit;
     const Output rest = without(stream, pair[0]);
@@ -78,19 +84,19 @@ std::optional<int> PairReader::clearest_place(Input stream, const Pair& pair)
 }
 
 /// Runs the trellis both ways from the anchor.
-void PairReader::detect(Input stream, int anchor, float agility, Pair& pair)
+void JointDetector::run_from(Input stream, int anchor, Pair& pair)
 {
     const float scale = 1 / pair[0].amplitude;
-    std::array<JointTrellis::Source, 2> onward, backward;
+    std::array<JointViterbi::Source, 2> onward, backward;
     int bits[2];
     for (int s = 0; s < 2; ++s) {
-        const Reading& reading = pair[s];
-        const double place = (anchor - reading.at) / samples_per_bit;
+        const FittedBurst& burst = pair[s];
+        const double place = (anchor - burst.at) / samples_per_bit;
         const int bit = bits[s] = std::lround(place - 0.125);
-        const std::int8_t* symbol = &reading.symbols[bit];
-        const Input value = reading.waveform.data() + (anchor - reading.first);
-        Shape shape{reading.h, reading.bt, static_cast<float>(bit - place), 0,
-                    static_cast<float>(reading.carrier * samples_per_bit)};
+        const std::int8_t* symbol = &burst.symbols[bit];
+        const Input value = burst.waveform.data() + (anchor - burst.first);
+        Shape shape{burst.h, burst.bt, static_cast<float>(bit - place), 0,
+                    static_cast<float>(burst.carrier * samples_per_bit)};
         onward[s] = {shape, {symbol[-1], symbol[0], symbol[1]}, value[0] * scale, INT32_MAX};
         shape.delay = -shape.delay - 1.0f / samples_per_bit;
         backward[s] = {shape,
@@ -115,37 +121,36 @@ void PairReader::detect(Input stream, int anchor, float agility, Pair& pair)
     }
 }
 
-std::optional<Reading> PairReader::read(Input stream, int available, Pair pair,
-                                        Demodulator& demodulator)
+std::optional<FittedBurst> JointDetector::detect(Input stream, int available,
+                                                 const NoiseLevels& noise, Pair pair)
 {
     // Only as far as the one that ends first: with that gone, the other is alone.
     end_ = available;
-    for (const Reading& reading : pair)
-        end_ = std::min<int>(end_,
-                             std::max(reading.end(), reading.first + usual_bits * samples_per_bit) +
-                                 20 * samples_per_bit);
+    for (const FittedBurst& burst : pair)
+        end_ = std::min<int>(
+            end_, std::max(burst.end(), burst.first + usual_frame_bits * samples_per_bit) +
+                      in_samples(overrun_bits));
     const auto refit = [&](int s) {
-        demodulator.refit(without(stream, pair[1 - s]) + pair[s].first, pair[s]);
+        fitter_.refit(without(stream, pair[1 - s]) + pair[s].first, noise, pair[s]);
     };
     const std::int64_t earliest = std::min(pair[0].first, pair[1].first);
     begin_ = earliest - 2 * before;
-    for (int round = 0; round < 6; ++round) {
+    for (int round = 0; round < most_rounds; ++round) {
         const auto anchor = clearest_place(stream, pair);
         if (!anchor || std::min(pair[0].first, pair[1].first) < earliest - before / 2)
             break;
         const Pair old = pair;
-        detect(stream, *anchor, 0.22f, pair);
+        run_from(stream, *anchor, pair);
         // Each is first fitted beside the other's old waveform, then beside its new one.
-        const Reading second = std::exchange(pair[1], old[1]);
+        const FittedBurst second = std::exchange(pair[1], old[1]);
         refit(0);
         pair[1] = second;
         refit(1);
         refit(0);
-        for (Reading& reading : pair) {
-            // With much unexplained, a right CRC could be luck.
-            if (reading.decoded() && reading.noise < 0.1f)
-                return reading;
-            reading.payload.clear();
+        for (FittedBurst& burst : pair) {
+            if (burst.decoded() && burst.noise < most_noise)
+                return burst;
+            burst.payload.clear();
         }
         if (pair[0].symbols == old[0].symbols && pair[1].symbols == old[1].symbols)
             break;

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-#include "ais/detection/reading.h"
+#include "ais/detection/fitted_burst.h"
 
 #include "dsp/vector_ops.h"
 
 namespace gr::sparseais::ais {
 
-float Reading::power() const
+float FittedBurst::power() const
 {
     float total = 0;
     for (const Complex gain : gains)
@@ -13,7 +13,7 @@ float Reading::power() const
     return total;
 }
 
-void Reading::add_to(Output at_first, Complex gain) const
+void FittedBurst::add_to(Output at_first, Complex gain) const
 {
     add_scaled(ramp.data(), ramp.size(), gain, at_first + -ramp.size());
     add_scaled(waveform.data(), waveform.size(), gain, at_first);

@@ -1,0 +1,291 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "ais/cancellation/successive_canceller.h"
+
+namespace gr::sparseais::ais {
+namespace {
+
+using State = Held::State;
+using Edges = HeldBursts::Edges;
+constexpr int nearby = StartSearch::nearby, patience = StartSearch::patience;
+
+// Eb/N0, as ratios, from the curve of benchmarks/sensitivity.py.
+// Above these a burst may well (9 dB), and surely does (10.4 dB), fail for more than noise.
+constexpr float fair_snr = 8, strong_snr = 11;
+// Below these nothing decodes (4 dB), and nothing is even detected (-1.5 dB).
+constexpr float least_decodable_snr = 2.5f, least_detectable_snr = 0.7f;
+
+// Sync::quality that noise reaches a few times a second. Inside a failed burst, its data reach the
+// second, and the third too unless the new preamble is the stronger by a decibel.
+constexpr float quality_in_noise = 0.35f, quality_over_burst = 0.5f, quality_under_burst = 0.8f;
+constexpr float stronger_amplitude = 1.1f;
+
+// N0/Eb. A trellis finds a burst this good in noise alone, and in what a subtraction has left.
+constexpr float noise_alone = 0.75f, leftover_alone = 0.65f;
+// Shares of a burst's own energy that its fit leaves: in the envelope, and in all.
+constexpr float envelope_misfit = 0.004f, total_misfit = 0.01f;
+
+// Blind synchronisation may run six times a slot, and save up for sixteen.
+constexpr int samples_per_blind_try = in_samples(slot_bits) / 6, most_blind_tries_saved = 16;
+
+// Where a suspect's data lie, whichever way its start is off.
+constexpr int data_from = in_samples(40), data_length = in_samples(160);
+// Triggers this close after one that was tried are the same preamble.
+constexpr int trigger_width = in_samples(12);
+// After a lone burst the search goes on this far before its end: no shorter burst fits under it.
+constexpr int shortest_burst = in_samples(80);
+
+} // namespace
+
+SuccessiveCanceller::SuccessiveCanceller(char channel, int antennas, float noise_share)
+    : channel_(channel), stream_(antennas, noise_share)
+{
+}
+
+std::int64_t SuccessiveCanceller::settled() const
+{
+    std::int64_t position = search_.searched_to();
+    for (const Held& burst : held_.all())
+        position = std::min(position, burst.first);
+    return position;
+}
+
+void SuccessiveCanceller::work(std::vector<Burst>& found)
+{
+    do {
+        if (stream_.end() >= wait_for_) {
+            const Next next = step();
+            if (next.action == Next::Action::wait_for)
+                wait_for_ = next.position;
+            else if (next.action == Next::Action::rewind_to)
+                search_.restart_from(next.position, stream_);
+        }
+        release(found);
+    } while (stream_.end() >= wait_for_);
+    stream_.settle(settled());
+}
+
+void SuccessiveCanceller::finish(std::vector<Burst>& found)
+{
+    for (const std::int64_t last = stream_.end(); settled() < last; work(found))
+        for (int antenna = 0; antenna < stream_.antennas(); ++antenna)
+            stream_.samples(antenna).append_zeros(in_samples(slot_bits));
+}
+
+SuccessiveCanceller::Next SuccessiveCanceller::step()
+{
+    const auto suspect = search_.next_suspect();
+    const auto trigger = suspect ? std::nullopt : search_.next_trigger();
+    if (!suspect && !trigger)
+        return search_.scan(stream_) ? Next() : Next::wait_for(stream_.end() + 1);
+    const std::int64_t need = (suspect ? *suspect : trigger->at) + BurstReader::first_need;
+    if (stream_.end() < need)
+        return Next::wait_for(need);
+    return suspect ? try_suspect(*suspect) : try_trigger(*trigger);
+}
+
+Site SuccessiveCanceller::site(std::int64_t position)
+{
+    return {stream_.at(position), static_cast<int>(stream_.end() - position),
+            stream_.noise_powers(), stream_.noise_levels()};
+}
+
+SuccessiveCanceller::Next SuccessiveCanceller::try_trigger(const Trigger& trigger)
+{
+    auto [burst, need] = reader_.from_preamble(
+        site(trigger.at), trigger, [&](const Sync& sync) { return stands_out(sync, trigger.at); });
+    if (need)
+        return Next::wait_for(trigger.at + need);
+    search_.drop_triggers_to(trigger.at + trigger_width);
+    if (!burst)
+        return {};
+    burst->shift(trigger.at);
+    if (burst->decoded())
+        return cancel(std::move(*burst));
+    if (!is_burst(*burst))
+        return {};
+    Held failed(std::move(*burst));
+    const auto above = [&](const Held& other) { return other.decoded() && other.overlaps(failed); };
+    if (failed.state == State::failed && stream_.snr(failed) > fair_snr &&
+        (is_interfered(failed) || held_.find(above)))
+        search_.suspect(failed.first);
+    held_.add(std::move(failed));
+    return {};
+}
+
+SuccessiveCanceller::Next SuccessiveCanceller::try_suspect(std::int64_t position)
+{
+    // Whatever comes in, the time spent here stays in proportion to the stream's.
+    blind_debt_to_ = std::max(blind_debt_to_,
+                              search_.reached() - most_blind_tries_saved * samples_per_blind_try);
+    if (blind_debt_to_ > search_.reached() ||
+        stream_.excess_snr(position + data_from, data_length) < least_decodable_snr) {
+        search_.drop_suspects_near(position, 1);
+        return {};
+    }
+    auto [burst, need] = reader_.from_data(site(position));
+    if (need)
+        return Next::wait_for(position + need);
+    search_.drop_suspects_near(position, 1);
+    blind_debt_to_ += samples_per_blind_try;
+    if (burst)
+        burst->shift(position);
+    if (burst && burst->decoded())
+        return cancel(std::move(*burst));
+    if (burst && !is_burst(*burst))
+        burst.reset();
+    // What its trigger gave stands if this came to nothing or lost track of the burst.
+    if (Held* triggered = held_.find([&](const Held& other) {
+            return !other.subtracted() && std::abs(other.first - position) < nearby;
+        })) {
+        Held earlier = held_.remove(*triggered);
+        if (!burst || earlier.end() > burst->end() + in_samples(slot_bits / 2))
+            return rescue(std::move(earlier));
+    }
+    return burst ? rescue(Held(std::move(*burst))) : Next();
+}
+
+/// Inside a burst that could not be read, data now and then look like a preamble.
+bool SuccessiveCanceller::stands_out(const Sync& sync, std::int64_t position)
+{
+    const Held* around = held_.find([&](const Held& other) {
+        return other.state == State::failed && position > other.first - nearby &&
+               position < other.end() - nearby;
+    });
+    if (!around)
+        return sync.quality > quality_in_noise;
+    const bool stronger = sync.amplitude > stronger_amplitude * around->amplitude;
+    return sync.quality > (stronger ? quality_over_burst : quality_under_burst);
+}
+
+/// Whether it is more than noise, or than what a subtraction left behind.
+bool SuccessiveCanceller::is_burst(const FittedBurst& failed)
+{
+    const auto above = [&](const Held& other) {
+        return other.subtracted() && other.overlaps(failed);
+    };
+    return failed.drowned || failed.noise < (held_.find(above) ? leftover_alone : noise_alone);
+}
+
+/// Whether more than noise is left once the burst is gone, and more than its own imperfection.
+bool SuccessiveCanceller::is_interfered(const FittedBurst& burst) const
+{
+    return burst.noise * stream_.snr(burst) > least_decodable_snr && burst.noise > envelope_misfit;
+}
+
+/// Subtracts it, and goes back for whatever it may have hidden.
+SuccessiveCanceller::Next SuccessiveCanceller::cancel(FittedBurst&& decoded)
+{
+    if (held_.is_repeat(decoded))
+        return {};
+    Held burst(std::move(decoded));
+    search_.drop_suspects_near(burst.first, 2 * nearby);
+    held_.subtract(burst, Edges::as_they_are);
+    // A beam may have hidden another burst from the fit, but not from the antennas.
+    const float leftover = stream_.excess_snr(burst.first, burst.waveform.size());
+    const bool hides_another =
+        is_interfered(burst) || leftover > std::max(fair_snr, total_misfit * stream_.snr(burst));
+    const auto failed_under = [&](const Held& other) {
+        return !other.decoded() && other.overlaps(burst);
+    };
+    if (hides_another)
+        search_.suspect(burst.first);
+    if (hides_another || held_.find(failed_under)) {
+        held_.restore(burst);
+        held_.subtract(burst, Edges::fitted);
+    }
+    std::int64_t from = hides_another                     ? burst.first - patience
+                        : leftover < least_detectable_snr ? burst.end() - shortest_burst
+                                                          : burst.first - in_samples(ramp_bits);
+    while (Held* other = held_.find(failed_under)) {
+        held_.restore(*other);
+        from = std::min(from, other->first - nearby);
+        if (stream_.snr(*other) > strong_snr)
+            search_.suspect(other->first);
+        held_.remove(*other);
+    }
+    held_.add(std::move(burst));
+    return Next::rewind_to(from);
+}
+
+/// What is left to try for a burst that neither synchroniser led to a message.
+SuccessiveCanceller::Next SuccessiveCanceller::rescue(Held&& failed)
+{
+    Next next;
+    if (failed.state == State::failed) {
+        if (const auto again = refit_above(failed))
+            return *again;
+        if (Held* on_trial = held_.find([&](const Held& other) {
+                return other.state == State::on_trial && other.overlaps(failed);
+            })) {
+            if (const auto decoded = detect_jointly(*on_trial, failed))
+                return *decoded;
+        } else if (stream_.snr(failed) > strong_snr && is_interfered(failed)) {
+            held_.subtract(failed, Edges::fitted);
+            search_.suspect(failed.first);
+            next = Next::rewind_to(failed.first - patience);
+        }
+    }
+    held_.add(std::move(failed));
+    return next;
+}
+
+/// The fit of a decoded burst takes some of a weaker one away with it. With the best guess at the
+/// weaker out of the way it takes less, which earns the weaker another try.
+std::optional<SuccessiveCanceller::Next> SuccessiveCanceller::refit_above(Held& failed)
+{
+    using Concession = Held::Concession;
+    Held* above = held_.find([&](const Held& other) {
+        const bool tail_in_the_way = stream_.antennas() == 1 && other.end() < failed.end() &&
+                                     other.end() > failed.first + preamble_samples;
+        return other.decoded() && other.overlaps(failed) &&
+               other.concession < (tail_in_the_way ? Concession::none : Concession::erase_tail);
+    });
+    if (!above)
+        return std::nullopt;
+    if (above->concession == Concession::erase_tail) {
+        held_.erase_tail(*above);
+    } else {
+        held_.subtract(failed, Edges::as_they_are);
+        held_.refit_around(failed, 1);
+        held_.restore(failed);
+    }
+    above->concession = static_cast<Concession>(static_cast<int>(above->concession) + 1);
+    search_.suspect(failed.first);
+    return Next::rewind_to(failed.first - nearby);
+}
+
+std::optional<SuccessiveCanceller::Next> SuccessiveCanceller::detect_jointly(Held& on_trial,
+                                                                             const Held& failed)
+{
+    const std::int64_t origin = std::min(on_trial.first, failed.first);
+    JointDetector::Pair pair{on_trial, failed};
+    for (FittedBurst& burst : pair)
+        burst.shift(-origin);
+    held_.restore(on_trial);
+    auto burst = reader_.jointly(site(origin), std::move(pair));
+    if (burst)
+        burst->shift(origin);
+    if (!burst || held_.is_repeat(*burst)) {
+        held_.subtract(on_trial, Edges::as_they_are);
+        return std::nullopt;
+    }
+    search_.suspect(failed.first);
+    return cancel(std::move(*burst));
+}
+
+void SuccessiveCanceller::release(std::vector<Burst>& found)
+{
+    const auto is_due = [&](const Held& held) {
+        return search_.searched_to() >= held.end() ||
+               (held.decoded() && stream_.end() > held.end() + longest_hold_s * burst_rate);
+    };
+    while (Held* held = held_.find(is_due)) {
+        held_.tidy_around(*held);
+        Burst& burst = found.emplace_back(stream_.cut_out(*held, held->subtracted()));
+        burst.channel = channel_;
+        burst.collided = held->collided || is_interfered(*held);
+        held_.remove(*held);
+    }
+}
+
+} // namespace gr::sparseais::ais

@@ -1,0 +1,64 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "ais/cancellation/held_bursts.h"
+#include "ais/cancellation/start_search.h"
+#include "ais/detection/burst_reader.h"
+
+namespace gr::sparseais::ais {
+
+/// Successive interference cancellation on one channel. Each burst that decodes is subtracted from
+/// the stream, which is then searched again for what lay underneath.
+class SuccessiveCanceller {
+public:
+    SuccessiveCanceller(char channel, int antennas, float noise_share);
+    SuccessiveCanceller(const SuccessiveCanceller&) = delete;
+
+    /// Append samples at `burst_rate` here.
+    ChannelStream& stream() { return stream_; }
+    const ChannelStream& stream() const { return stream_; }
+
+    /// Works through what has been appended. Times count from the first sample.
+    void work(std::vector<Burst>& found);
+    /// Ends the stream.
+    void finish(std::vector<Burst>& found);
+
+    /// Every burst that starts before this position has been given out, and the stream there lacks
+    /// just the decoded ones.
+    std::int64_t settled() const;
+
+private:
+    /// What the search does after a step. No step moves the search itself.
+    struct Next {
+        enum class Action { go_on, wait_for, rewind_to } action = Action::go_on;
+        std::int64_t position = 0;
+
+        static Next wait_for(std::int64_t position) { return {Action::wait_for, position}; }
+        static Next rewind_to(std::int64_t position) { return {Action::rewind_to, position}; }
+    };
+
+    Next step();
+    Next try_trigger(const Trigger& trigger);
+    Next try_suspect(std::int64_t position);
+    Next cancel(FittedBurst&& decoded);
+    Next rescue(Held&& failed);
+    std::optional<Next> refit_above(Held& failed);
+    std::optional<Next> detect_jointly(Held& on_trial, const Held& failed);
+    void release(std::vector<Burst>& found);
+
+    Site site(std::int64_t position);
+    bool stands_out(const Sync& sync, std::int64_t position);
+    bool is_burst(const FittedBurst& failed);
+    bool is_interfered(const FittedBurst& burst) const;
+
+    char channel_;
+    ChannelStream stream_;
+    StartSearch search_;
+    BurstReader reader_;
+    HeldBursts held_{stream_};
+    std::int64_t wait_for_ = 0;
+    /// The stream pays for each blind synchronisation with samples, and has paid up to here.
+    std::int64_t blind_debt_to_ = INT64_MIN;
+};
+
+} // namespace gr::sparseais::ais

@@ -1,0 +1,34 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "ais/detection/burst_fitter.h"
+
+#include "ais/detection/edges.h"
+
+namespace gr::sparseais::ais {
+
+Input BurstFitter::beam_on(const std::vector<Input>& antennas, const FittedBurst& burst)
+{
+    return beam_.form(antennas, matched_to(burst.gains), burst.waveform.size() + Beam::before);
+}
+
+void BurstFitter::refit(const std::vector<Input>& antennas, const NoiseLevels& noise,
+                        FittedBurst& burst)
+{
+    burst.waveform.resize(in_samples(burst.symbols.size()));
+    refit(beam_on(antennas, burst), noise, burst);
+    if (antennas.size() > 1)
+        burst.gains = gains_of(antennas, 0, burst.waveform);
+}
+
+void BurstFitter::refit(Input at_first, const NoiseLevels& noise, FittedBurst& burst)
+{
+    window_.open(at_first, burst);
+    fit_.run(window_, burst.symbols, window_.shape(), 2, noise);
+    fit_.describe(window_, burst);
+}
+
+void BurstFitter::add_edges(const std::vector<Input>& antennas, FittedBurst& burst)
+{
+    fit_edges(beam_on(antennas, burst), burst, *trellis_);
+}
+
+} // namespace gr::sparseais::ais

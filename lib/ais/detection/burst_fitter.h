@@ -1,0 +1,29 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "ais/detection/beamformer.h"
+#include "ais/detection/viterbi.h"
+#include "ais/detection/window_fit.h"
+
+namespace gr::sparseais::ais {
+
+/// Measures a burst whose symbols are known. `antennas` always point at `burst.first`.
+class BurstFitter {
+public:
+    /// Starts from the burst's own `at`, `carrier`, `h`, `bt`, `amplitude` and `gains`.
+    void refit(const std::vector<Input>& antennas, const NoiseLevels& noise, FittedBurst& burst);
+    /// The same on one stream, leaving `gains` alone.
+    void refit(Input at_first, const NoiseLevels& noise, FittedBurst& burst);
+    /// Fits `burst.ramp` and `burst.tail`.
+    void add_edges(const std::vector<Input>& antennas, FittedBurst& burst);
+
+private:
+    Input beam_on(const std::vector<Input>& antennas, const FittedBurst& burst);
+
+    Beam beam_;
+    BurstWindow window_;
+    WindowFit fit_;
+    std::unique_ptr<Viterbi> trellis_ = Viterbi::make();
+};
+
+} // namespace gr::sparseais::ais

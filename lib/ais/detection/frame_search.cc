@@ -1,0 +1,76 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "ais/detection/frame_search.h"
+
+#include "ais/protocol/frame.h"
+
+namespace gr::sparseais::ais {
+namespace {
+
+// The metric gains 1 for each bit of a burst and loses 1 for each of noise, give or take 1.
+constexpr float faded_drop = 9;
+// After the closing flag, for its fall in power.
+constexpr int tail_room_bits = 12;
+// Stuffing adds a fifth at worst, but hardly ever the last two bytes of that.
+constexpr int unlikely_stuffing_bits = 16;
+// Eb/N0 as a ratio: low, so that any likely flag counts.
+constexpr float flag_search_snr = 3;
+// In nats. A path this close to the survivor is a doubt.
+constexpr float doubtful_margin = 3;
+// The CRC misses no pattern of fewer than three error events.
+constexpr int most_doubts = 2;
+
+/// The most symbols that a frame can have, going by the type in its first bits.
+int longest_frame(const Symbols& symbols)
+{
+    int type = 0;
+    for (int bit = 2; bit < 8; ++bit)
+        type |= (symbols[preamble_bits + bit] == symbols[preamble_bits + bit - 1]) << (bit - 2);
+    int bytes = max_payload_bytes;
+    while (bytes > 0 && !length_suits_type(type, bytes))
+        --bytes;
+    return preamble_bits + (8 * bytes + crc_bits) * 6 / 5 + flag_bits;
+}
+
+} // namespace
+
+BestPath follow_frame(Viterbi& trellis, BurstWindow& window)
+{
+    BestPath path;
+    for (int steps = first_try_bits;; steps = std::min(steps + slot_bits, Viterbi::max_steps)) {
+        if ((path.need = window.need_for(steps + (steps > first_try_bits) * tail_room_bits)))
+            return path;
+        trellis.advance(window.through(steps), steps);
+        trellis.trace(steps - 1, trellis.best_state(steps - 1), path.symbols);
+        path.payload = deframe_after_preamble(path.symbols);
+        if (path.payload || faded_at(trellis) || steps == Viterbi::max_steps)
+            return path;
+        const int longest = longest_frame(path.symbols);
+        if (steps >= longest || (steps + unlikely_stuffing_bits > longest &&
+                                 ListViterbi().find_ends(trellis, flag_search_snr)))
+            return path;
+    }
+}
+
+std::optional<int> faded_at(const Viterbi& trellis)
+{
+    int peak = preamble_bits - 1;
+    for (int step = preamble_bits; step < trellis.steps(); ++step) {
+        if (trellis.best_metric(step) > trellis.best_metric(peak))
+            peak = step;
+        else if (trellis.best_metric(step) < trellis.best_metric(peak) - faded_drop)
+            return peak;
+    }
+    return std::nullopt;
+}
+
+bool is_sure(const Viterbi& trellis, const Symbols& symbols, int count, float snr)
+{
+    int doubts = 0, state = 0;
+    for (int k = preamble_bits - 3; k < std::min<int>(count, symbols.size()); ++k) {
+        state = (state << 1 | (symbols[k] > 0)) % Viterbi::states;
+        doubts += k > preamble_bits && snr * trellis.margin(k - 1, state) < doubtful_margin;
+    }
+    return doubts <= most_doubts;
+}
+
+} // namespace gr::sparseais::ais
