@@ -170,3 +170,8 @@ def test_export_refuses_a_name_that_it_would_not_live_up_to(harbour, tmp_path, m
     with Archive(harbour[0]) as archive, pytest.raises(InputError, match="name"):
         export(archive, name)
     assert not list(tmp_path.iterdir())
+
+
+def test_a_replay_with_no_output_still_counts(cli, tmp_path):
+    path = write_archive(tmp_path / "a", bursts()[:5])
+    assert "5 bursts replayed" in cli("decode", path, "--no-stdout").stderr

@@ -172,11 +172,25 @@ def test_a_damaged_page_costs_its_own_records(cli, path):
     assert "damaged" in cli("archive", "info", path, "--verify", fails=True).stderr
 
 
-def test_a_copy_that_was_cut_short_gives_what_it_holds(path):
+@pytest.mark.parametrize("lost_bytes", [100, PAGE, PAGE + 1000, 60 * PAGE])
+def test_a_copy_that_was_cut_short_gives_what_it_holds_and_guesses_no_count(path, lost_bytes):
     before, _ = contents(path)
-    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    path.write_bytes(path.read_bytes()[:-lost_bytes])
     after, damaged = contents(path)
-    assert after < before and len(after) > COUNT // 3 and damaged
+    assert after < before and len(after) > COUNT - 20 - lost_bytes / 200
+    assert damaged <= COUNT - len(after)
+    with Archive(path) as archive:
+        assert "unknown" in archive.damage()
+
+
+def test_verifying_notices_a_page_that_hides_records(cli, path):
+    data = bytearray(path.read_bytes())
+    leaf = next(at for at in range(40 * PAGE, len(data), PAGE) if data[at] == 13)
+    # Its count of records.
+    data[leaf + 4] -= 2
+    path.write_bytes(data)
+    said = cli("archive", "info", path, "--verify", fails=True).stderr
+    assert f"{COUNT - 2:,} records are intact" in said and "unknown" in said
 
 
 @given(st.lists(st.tuples(st.floats(0, 1, exclude_max=True), st.integers(0, 255)), max_size=40))

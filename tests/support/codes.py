@@ -1,11 +1,14 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Received bursts with their truth, and archives of them."""
 
+import sqlite3
+import time
+from contextlib import closing
 from functools import cache
 
 import numpy as np
 from gnuradio import sparseais
-from gnuradio.sparseais.archive import ArchiveWriter
+from gnuradio.sparseais.archive import ArchiveWriter, layout
 from gnuradio.sparseais.sparse import encode
 
 
@@ -53,3 +56,24 @@ def write_archive(path, bursts, mode="faithful", station=None):
     writer.append([encode(burst, mode) for burst in bursts])
     writer.close()
     return path
+
+
+def format_1_archive(path, codes):
+    """As the first release wrote it. The codes use no dictionary."""
+    with closing(sqlite3.connect(path)) as database, database:
+        for statement in (*layout.UPGRADES[0], "PRAGMA user_version = 1"):
+            database.execute(statement)
+        database.execute("CREATE INDEX bursts_by_mmsi ON bursts (mmsi) WHERE mmsi IS NOT NULL")
+        database.execute(f"CREATE INDEX bursts_by_time ON bursts ({layout.TIME})")
+        database.execute("INSERT INTO runs VALUES (1, ?, NULL)", [time.time()])
+        rows = ((1, None, code.data, *code.labels[: layout.FORMAT_1_LABELS]) for code in codes)
+        insert = f"INSERT INTO bursts VALUES (NULL{', ?' * 11})"
+        database.executemany(insert, ((layout.burst_checksum(*row), *row) for row in rows))
+    return path
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)

@@ -40,7 +40,7 @@ class BackgroundWriter:
         live: bool,
         notify: Callable[[str], None],
     ) -> None:
-        self.written = self.code_bytes = self.lost = 0
+        self.written = self.code_bytes = self.lost = self.deleted = 0
         self.error: str | None = None
         self._station, self._keep, self._live, self._notify = station, keep, live, notify
         self._writer = ArchiveWriter(path, station)
@@ -102,6 +102,7 @@ class BackgroundWriter:
     def _finish_upkeep(self) -> None:
         if self._upkeep:
             self._upkeep.finish(_LAST_LIVE_PATIENCE_S if self._live else None)
+            self.deleted += self._upkeep.deleted
         self._upkeep = None
 
     def _run(self) -> None:

@@ -168,17 +168,21 @@ class Archive:
             first = self._nearest("min", places, selection)
             last = self._nearest("max", places[::-1], selection)
             return range(0) if first is None or last is None else range(first, last + 1)
-        ends = [self._salvage(f"SELECT {end}(id) FROM bursts") for end in ("min", "max")]
-        self._end_damaged |= not ends[1]
-        first = ends[0][0][0] if ends[0] else 1
-        if self._end_damaged or not ends[1]:
+        if self._number("SELECT count(*) FROM (SELECT 1 FROM bursts LIMIT 1)") == 0:
+            return range(0)
+        first = self._number("SELECT min(id) FROM bursts")
+        last = self._number("SELECT max(id) FROM bursts")
+        if first is None:
+            first = self._number(f"SELECT {shelves.FIRST_SHELVED}") or 1
+        self._end_damaged |= last is None
+        if last is None or self._end_damaged:
             # Allow for the most records that the file could hold.
-            return range(
-                first or 1, (first or 1) + os.path.getsize(self.path) // _LEAST_RECORD_BYTES
-            )
-        return (
-            range(0) if first is None or ends[1][0][0] is None else range(first, ends[1][0][0] + 1)
-        )
+            last = max(last or 0, first + os.path.getsize(self.path) // _LEAST_RECORD_BYTES)
+        return range(first, last + 1)
+
+    def _number(self, query: str) -> int | None:
+        rows = self._salvage(query)
+        return rows[0][0] if rows and isinstance(rows[0][0], int) else None
 
     def _nearest(self, end: str, places: list[range], selection: Selection) -> int | None:
         """The first or last selected number in the first of `places` that has one."""

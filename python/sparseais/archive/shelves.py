@@ -18,6 +18,8 @@ UNSHELVED = f"(SELECT coalesce((max(shelf) + 1) * {SHELF}, 0) FROM shelves)"
 #: The Unix time from which a burst's age counts. Without a clock, its run's start stands in.
 HEARD = """(CASE unix_time WHEN 0 THEN (SELECT started FROM runs WHERE runs.id = run) + toa_s
     ELSE unix_time END)"""
+#: The first number on a noted shelf.
+FIRST_SHELVED = f"(SELECT min(shelf) * {SHELF} FROM shelves)"
 
 _LAST_ID = 2**63 - 1
 _ON_SHELF = f"FROM bursts NOT INDEXED WHERE id BETWEEN :n * {SHELF} AND :n * {SHELF} + {SHELF - 1}"
@@ -54,31 +56,29 @@ def note(database: sqlite3.Connection, most: int) -> None:
         )
 
 
-def delete_heard_before(database: sqlite3.Connection, unix_time: float) -> bool:
-    """Deletes such bursts from one shelf, and gives whether other shelves may have more."""
+def delete_heard_before(database: sqlite3.Connection, unix_time: float) -> tuple[int, bool]:
+    """Deletes such bursts from one shelf. Gives how many, and whether others may have more."""
     row = database.execute("SELECT shelf FROM shelves WHERE oldest < ?", [unix_time]).fetchone()
     if row is None:
         query = f"DELETE FROM bursts WHERE id >= {UNSHELVED} AND {HEARD} < ?"
-        database.execute(query, [unix_time])
-        return False
+        return database.execute(query, [unix_time]).rowcount, False
     values = {"n": row[0], "time": unix_time}
-    database.execute(f"DELETE {_ON_SHELF} AND {HEARD} < :time", values)
+    count = database.execute(f"DELETE {_ON_SHELF} AND {HEARD} < :time", values).rowcount
     left, oldest = database.execute(f"SELECT count(*), min({HEARD}) {_ON_SHELF}", values).fetchone()
     if left:
         database.execute("UPDATE shelves SET oldest = ? WHERE shelf = ?", [oldest, row[0]])
     else:
         _forget(database, row[0], row[0])
-    return True
+    return count, True
 
 
-def delete_first(database: sqlite3.Connection, count: int) -> bool:
-    """Deletes the bursts that were written first, and gives whether there were any."""
+def delete_first(database: sqlite3.Connection, count: int) -> int:
+    """Deletes the bursts that were written first, and gives how many there were."""
     query = "SELECT max(id) FROM (SELECT id FROM bursts ORDER BY id LIMIT ?)"
     if (last := database.execute(query, [count]).fetchone()[0]) is None:
-        return False
-    database.execute("DELETE FROM bursts WHERE id <= ?", [last])
+        return 0
     _forget(database, 0, (last + 1) // SHELF - 1)
-    return True
+    return database.execute("DELETE FROM bursts WHERE id <= ?", [last]).rowcount
 
 
 def narrow(selection: Selection) -> bool:

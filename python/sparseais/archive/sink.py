@@ -91,6 +91,8 @@ class archive_sink(MessageBlock):
         each = f", {self.code_bytes / self.written:.0f} bytes each" if self.written else ""
         lost = self.lost + self.rejected
         tail = f"; {lost:,} could not be kept" if lost else ""
+        if deleted := sum(run.deleted for run in self._runs):
+            tail += f"; the oldest {deleted:,} were deleted"
         return [f"{self.written:,} bursts kept in {self._path}{each}{tail}"]
 
     def _open_run(self) -> BackgroundWriter:

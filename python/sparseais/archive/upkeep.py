@@ -41,6 +41,7 @@ class Upkeep:
     def __init__(self, path: layout.PathLike, keep: Keep, notify: Callable[[str], None]) -> None:
         self._path, self._keep, self._notify = os.path.realpath(path), keep, notify
         self._slack = log_bytes(keep)
+        self.deleted = 0
         self._next_lot = 0.0
         self._is_indexed = False
         self._said: set[str] = set()
@@ -106,7 +107,8 @@ class Upkeep:
         before, has_more = time.time() - seconds, True
         while has_more:
             with self._transaction() as database:
-                has_more = shelves.delete_heard_before(database, before)
+                count, has_more = shelves.delete_heard_before(database, before)
+            self.deleted += count
             yield
         self._next_lot = time.monotonic() + min(seconds / 20, _LONGEST_LOT_S)
 
@@ -118,8 +120,10 @@ class Upkeep:
         while (excess := self._sizes()[0] - (most - self._slack)) > 0:
             count = min(16 + int(excess) // _LARGE_RECORD_BYTES, shelves.SHELF)
             with self._transaction() as database:
-                if not shelves.delete_first(database, count):
-                    return
+                count = shelves.delete_first(database, count)
+            if not count:
+                return
+            self.deleted += count
             yield
 
     def _shrink(self) -> Iterator[None]:

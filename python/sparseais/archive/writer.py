@@ -57,7 +57,6 @@ class ArchiveWriter:
         self.log_bytes = LOG_BYTES
         self._station = None if station is None else _as_json(station)
         self._runs: dict[_Origin, int] = {}
-        self._dictionaries: dict[Dictionary | None, int | None] = {None: None}
         self._is_prepared = self._was_full = False
         self._settings: tuple[float, int] | None = None
         if not layout.is_archive(path) and not _is_blank(path):
@@ -139,7 +138,7 @@ class ArchiveWriter:
                 self._check_room()
                 yield database
         except BaseException:
-            self._runs, self._dictionaries = runs, {None: None}
+            self._runs = runs
             raise
 
     @contextmanager
@@ -167,17 +166,18 @@ class ArchiveWriter:
         """Gives the number of shelves that they fill."""
         first = shelves.next_id(self._database)
         runs: dict[str, int] = {}
+        dictionaries: dict[Dictionary | None, int | None] = {None: None}
 
         def rows() -> Iterator[tuple[Any, ...]]:
             for number, code in enumerate(codes, first):
                 origin, dictionary = code.archive_run, code.dictionary
                 if origin not in runs:
                     runs[origin] = self._run_number(origin, station)
-                if dictionary not in self._dictionaries:
-                    self._dictionaries[dictionary] = self._dictionary_number(dictionary)
+                if dictionary not in dictionaries:
+                    dictionaries[dictionary] = self._dictionary_number(dictionary)
                 *labels, extra = code.labels
                 extra = extra and json.dumps(extra, separators=(",", ":"))
-                row: Any = runs[origin], self._dictionaries[dictionary], code.data, *labels, extra
+                row: Any = runs[origin], dictionaries[dictionary], code.data, *labels, extra
                 yield number, layout.burst_checksum(*row), *row
 
         count = self._database.executemany(_INSERT, rows()).rowcount
