@@ -7,6 +7,7 @@
 #include <gnuradio/buffer_reader.h>
 
 #include <algorithm>
+#include <mutex>
 #include <thread>
 
 namespace gr::sparseais {
@@ -14,6 +15,21 @@ namespace {
 
 // Enough to keep a slow block busy, and few enough to drain in well under a second.
 constexpr std::size_t long_queue = 256;
+// Nearly a minute of two full channels, in some 40 MB.
+constexpr std::size_t long_live_queue = 4096;
+
+// GNU Radio guards a block's queues with a private mutex, and its nmsgs() does not take it. An
+// explicit instantiation is the one place where the language lets that member be named.
+gr::thread::mutex& queue_mutex(gr::basic_block& block);
+
+template <gr::thread::mutex gr::basic_block::*member>
+struct QueueMutex {
+    friend gr::thread::mutex& queue_mutex(gr::basic_block& block) { return block.*member; }
+};
+template struct QueueMutex<&gr::basic_block::mutex>;
+
+/// Guards the "done" of a source without streams, for which GNU Radio has no lock.
+std::mutex ending;
 
 gr::block_detail_sptr running_detail(gr::basic_block* block)
 {
@@ -30,11 +46,13 @@ std::vector<gr::buffer_sptr> output_buffers(gr::basic_block* block)
     return buffers;
 }
 
-bool has_long_queue(const gr::basic_block_sptr& block)
+std::size_t longest_queue(gr::basic_block& block)
 {
-    const auto& queues = block->get_msg_map();
-    return std::any_of(queues.begin(), queues.end(),
-                       [](const auto& queue) { return queue.second.size() > long_queue; });
+    const gr::thread::scoped_lock lock(queue_mutex(block));
+    std::size_t longest = 0;
+    for (const auto& queue : block.get_msg_map())
+        longest = std::max(longest, queue.second.size());
+    return longest;
 }
 
 } // namespace
@@ -64,18 +82,33 @@ void Backlog::follow(gr::basic_block* block)
             add(global_block_registry.block_lookup(pmt::caar(rest)));
 }
 
-void Backlog::wait() const
+void Backlog::wait() const { wait_for_queues_within(long_queue); }
+
+void Backlog::wait_live() const { wait_for_queues_within(long_live_queue); }
+
+void Backlog::wait_for_queues_within(std::size_t messages) const
 {
-    while (std::any_of(downstream_.begin(), downstream_.end(), has_long_queue) && !ended())
-        std::this_thread::sleep_for(std::chrono::milliseconds(2));
+    using namespace std::chrono_literals;
+    const auto is_long = [&](const auto& block) { return longest_queue(*block) > messages; };
+    // A sink empties its queue in well under a millisecond, and an encoder takes far longer.
+    for (auto nap = 250us; std::any_of(downstream_.begin(), downstream_.end(), is_long) && !ended();
+         nap = std::min(2 * nap, 2000us))
+        std::this_thread::sleep_for(nap);
 }
 
 bool Backlog::ended() const
 {
+    if (boost::this_thread::interruption_requested())
+        return true;
     // Not block::finished(), which is uninitialised until some time after start().
     const auto detail = source_->detail();
-    return boost::this_thread::interruption_requested() ||
-           (detail->noutputs() ? detail->output(0)->done() : detail->done());
+    if (!detail->noutputs()) {
+        const std::lock_guard lock(ending);
+        return detail->done();
+    }
+    const auto buffer = detail->output(0);
+    const gr::thread::scoped_lock lock(*buffer->mutex());
+    return buffer->done();
 }
 
 bool Backlog::drained() const
@@ -95,6 +128,7 @@ void end_stream(const gr::basic_block_sptr& source)
         buffer->set_done(true);
     detail->d_tpb.notify_downstream(detail.get());
     if (!detail->noutputs()) {
+        const std::lock_guard lock(ending);
         detail->set_done(true);
         source->_post(pmt::mp("system"), pmt::cons(pmt::mp("done"), pmt::from_long(1)));
     }

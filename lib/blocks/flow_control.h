@@ -17,6 +17,10 @@ public:
     /// Returns when every queue is short, or the stream has `ended`.
     void wait() const;
 
+    /// For a source that loses samples while it waits: only a queue that would soon fill the
+    /// memory holds it back, so that one stalled block does not pause the others.
+    void wait_live() const;
+
     /// Whether `end_stream` was called on the source, or the flowgraph is being stopped.
     bool ended() const;
 
@@ -25,6 +29,7 @@ public:
 
 private:
     void follow(gr::basic_block* block);
+    void wait_for_queues_within(std::size_t messages) const;
 
     gr::block* source_;
     std::vector<gr::basic_block_sptr> downstream_;

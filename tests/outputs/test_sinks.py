@@ -13,6 +13,8 @@ import pmt
 import pyais
 import pytest
 from gnuradio import sparseais
+from gnuradio.sparseais.feeds.destination import address_of
+from gnuradio.sparseais.feeds.sockets import ServerLink
 from hypothesis import given
 from hypothesis import strategies as st
 from support.lines import burst, connect, feed, free_port, read_lines, udp_listener
@@ -36,7 +38,7 @@ def test_a_file_gets_every_repeat_after_what_it_held(tmp_path):
 
 def test_failed_bursts_and_other_messages_are_skipped(tmp_path):
     sink = sparseais.nmea_sink(str(tmp_path / "log"))
-    feed(sink, [burst(b""), pmt.intern("hello"), burst(SHORT, "C"), burst(SHORT)])
+    feed(sink, [burst(b""), pmt.intern("hello"), burst(SHORT, "Z"), burst(SHORT)])
     assert (tmp_path / "log").read_bytes().decode() == nmea([SHORT])
 
 
@@ -91,14 +93,14 @@ def test_tcp_stays_on_loopback_unless_told():
 
 
 def test_clients_that_stall_talk_or_leave_cost_the_others_nothing():
-    sink = sparseais.nmea_sink(f"tcp://{(port := free_port())}")
+    server = ServerLink(address_of(str(port := free_port()), serve=True))
     stalled, talker, leaver = (connect(port) for _ in range(3))
     leaver.close()
     text = nmea([LONG] * 100)
     rounds = 16_000_000 // len(text)
     for _ in range(rounds):
         talker.sendall(b"$GPRMC,\r\n" * 100)
-        sink.write([text])
+        server.send([("", text.encode())])
         assert read_lines(talker, 300) == text
     with stalled, stalled.makefile("rb") as stream:
         received = stream.read().decode()

@@ -5,33 +5,24 @@
 #include <gnuradio/sparseais/api.h>
 
 #include <cstdint>
-#include <functional>
 #include <string>
 #include <vector>
 
 namespace gr::sparseais {
 
-/// Writes the decoded bursts that reach its port "bursts" as lines of text.
+/// Writes the decoded bursts that reach its port "bursts" as NMEA.
 ///
-/// A destination is "-" for standard output, a file to append to, "udp://HOST:PORT", or
-/// "tcp://[HOST:]PORT" to serve (on loopback if there is no host). When a file or pipe stalls, a
-/// `live` sink drops whole messages, and any other waits.
+/// A destination is "-" for standard output, or a file to append to. When a file or pipe stalls,
+/// a `live` sink drops whole messages, and any other waits. Other formats, and the network, are
+/// served by the sinks in Python.
 class SPARSEAIS_API line_sink : virtual public gr::block {
 public:
     using sptr = std::shared_ptr<line_sink>;
 
-    struct message {
-        /// The burst's dictionary.
-        pmt::pmt_t meta;
-        std::vector<std::string> nmea;
-    };
-    /// Gives a text for each message, with its line ends.
-    using formatter = std::function<std::vector<std::string>(const std::vector<message>&)>;
-
-    /// Writes NMEA, or whatever `format` makes of each message. With a `tag`, each sentence gets a
-    /// tag block with that station name and the time, if it is known. Throws std::invalid_argument.
+    /// With a `tag`, each sentence gets a tag block with that station name and the time, if it is
+    /// known. Throws std::invalid_argument.
     static sptr make(const std::string& destination = "-", const std::string& tag = "",
-                     bool live = false, formatter format = nullptr);
+                     bool live = false);
 
     /// Sends texts, each the lines of one message, as they are. Only while the block is not
     /// running.
@@ -44,6 +35,7 @@ public:
 
     /// Those that were dropped, or still wait for the destination.
     virtual std::uint64_t missed() const = 0;
+    virtual std::uint64_t dropped() const = 0;
 
     /// The errno of the last attempt to write, or 0.
     virtual int error() const = 0;

@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from ..errors import InputError
+from ..feeds.credentials import hide_from_process_list, redacted
 from ..flowgraph import Settings
 from ..station import Station, check_keys
 from .parameters import HERTZ, FileName, with_options
@@ -51,15 +52,23 @@ def _as_typed(key: str, param: click.Parameter, value: Any, folder: str) -> Any:
     several = param.multiple or param.nargs != 1
     values = value if several and isinstance(value, list) else [value]
     if any(isinstance(entry, bool | list | dict) for entry in values):
-        raise InputError(f"{key} must be text or a number, not {value!r}")
+        raise InputError(f"{key} must be text or a number, not {redacted(repr(value))}")
     texts = [str(entry) for entry in values]
     if any(min(text, default=" ") < " " for text in texts):
-        raise InputError(f"{key} is {value!r}; put text with backslashes in single quotes")
+        shown = redacted(repr(value))
+        raise InputError(f"{key} is {shown}; put text with backslashes in single quotes")
     if isinstance(param.type, click.Path):
         texts = [
-            t if t in ("", "-") else os.path.join(folder, os.path.expanduser(t)) for t in texts
+            t if t in ("", "-") or "://" in t else os.path.join(folder, os.path.expanduser(t))
+            for t in texts
         ]
     return texts if several else texts[0]
+
+
+def _keep(text: str) -> Any:
+    from ..archive.keep import parse_keep
+
+    return parse_keep(text)
 
 
 _OPTIONS = (
@@ -69,7 +78,15 @@ _OPTIONS = (
         "--output",
         type=FileName(allow_dash=True),
         multiple=True,
-        help="Also append to this file.",
+        help="Also append to this .nmea, .json or .csv file. Add .gz to compress it, and "
+        "%Y-%m-%d for a file a day.",
+    ),
+    click.option(
+        "--send",
+        metavar="URL",
+        multiple=True,
+        help="Also send to udp://, tcp://, tls://, http(s):// or mqtt(s)://HOST[:PORT], with any "
+        "format and filters, as in '#format=json&types=1-3&every=30s'.",
     ),
     click.option("--udp", metavar="HOST:PORT", multiple=True, help="Also send NMEA there."),
     click.option(
@@ -88,6 +105,12 @@ _OPTIONS = (
         "--archive", type=FileName(), help="Also keep every burst's waveform in this file."
     ),
     click.option(
+        "--keep",
+        type=_keep,
+        metavar="30d|20GB",
+        help="Delete the archive's oldest bursts beyond this age or size; both as 30d,20GB.",
+    ),
+    click.option(
         "--station",
         type=FileName(),
         is_eager=True,
@@ -104,9 +127,23 @@ def receiving_options(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def with_settings(*args: Any, output: tuple[str, ...], **options: Any) -> None:
-        names = ("stdout", "json", "udp", "tcp", "tag", "archive", "station", "quiet")
+        hide_from_process_list()
+        names = (
+            "stdout",
+            "json",
+            "send",
+            "udp",
+            "tcp",
+            "tag",
+            "archive",
+            "keep",
+            "station",
+            "quiet",
+        )
         shared = {name: options.pop(name) for name in names}
         settings = Settings(files=tuple(path for path in output if path != "-"), **shared)
+        if settings.keep and not settings.archive:
+            raise InputError("--keep bounds an archive: give --archive too")
         command(*args, settings=settings, **options)
 
     return with_options(with_settings, _OPTIONS)

@@ -3,48 +3,77 @@
 
 import errno
 import os
+import pickle
 import tempfile
-from collections.abc import Iterator
-from dataclasses import asdict, dataclass, replace
-from typing import Any
+from collections import deque
+from collections.abc import Callable, Iterator
+from dataclasses import asdict, dataclass, field, replace
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from gnuradio import sparseais
 
 from ..errors import InputError
+from ..feeds.batch import Batch, Batcher, Record
+from ..feeds.destination import Destination, address_of, log_at, parse_url
+from ..feeds.distributor import Distributor
+from ..feeds.feed import FeedStatus
+from ..feeds.logs import check_log
 from ..station import Station
+
+if TYPE_CHECKING:
+    from ..archive.keep import Keep
+
+# Lines of news that nobody collects are forgotten.
+_MOST_NEWS = 1000
 
 
 @dataclass(frozen=True)
 class Settings:
     stdout: bool = True
-    #: For standard output and the files. The network always gets NMEA.
+    #: For standard output, and for files whose names say no format.
     json: bool = False
     files: tuple[str, ...] = ()
     udp: tuple[str, ...] = ()
     tcp: tuple[str, ...] = ()
+    #: URLs, which may hold passwords.
+    send: tuple[str, ...] = field(default=(), repr=False)
     #: The station's name in tag blocks. Empty for none.
     tag: str = ""
     archive: str | None = None
+    keep: "Keep | None" = None
     station: Station | None = None
     #: No progress and no summary.
     quiet: bool = False
 
+    def destinations(self) -> list[Destination]:
+        format = "json" if self.json else "nmea"
+        return [
+            *map(parse_url, self.send),
+            *map(address_of, self.udp),
+            *(address_of(address, serve=True) for address in self.tcp),
+            *(log_at(path, format) for path in (*self.files, *"-" * self.stdout)),
+        ]
 
-@dataclass(frozen=True)
-class Outlet:
+
+class _File(NamedTuple):
+    """How a file or pipe is doing."""
+
     name: str
-    json: bool
-    block: Any
+    missed: int
+    errno: int
+    error: str | None
 
+    @property
     def left(self) -> bool:
         """Whether the reader has closed its pipe, as `head` does. That is no fault."""
-        return bool(self.block.error() == errno.EPIPE)
+        return self.errno == errno.EPIPE
 
 
 class Outputs:
     """Opens every destination at once, so that a wrong one fails before anything is received.
 
-    One chain at a time can use them.
+    One chain at a time can use them. Plain NMEA for files stays in C++, with a block for each.
+    All else shares one block, and has a thread for each destination.
     """
 
     def __init__(self, settings: Settings, live: bool = False) -> None:
@@ -52,104 +81,167 @@ class Outputs:
         self.live = live
         #: Goes into every line of JSON.
         self.extra: dict[str, Any] = {}
-        _check_files(settings)
-        # Sockets come first, so that a wrong address leaves no empty file behind.
-        self.outlets = [
-            *(self._open(f"udp://{target}", f"UDP {target}") for target in settings.udp),
-            *(self._open(f"tcp://{address}", f"TCP {address}") for address in settings.tcp),
-            *(self._open(os.path.abspath(path), path, settings.json) for path in settings.files),
-        ]
-        if settings.stdout:
-            self.outlets.append(self._open("-", "standard output", settings.json))
+        targets = settings.destinations()
+        _check_files(targets, settings.archive)
+        others = [target for target in targets if not target.is_plain_nmea]
+        #: Whether any destination needs the messages' fields.
+        self.writes_records = any(target.needs_records for target in others)
+        self._tags = sorted({settings.tag, *(target.tag(settings.tag) for target in others)})
+        self._batcher = Batcher(self._tags, live, self.writes_records)
+        self._news: deque[str] = deque(maxlen=_MOST_NEWS)
+        self._distributor = Distributor(
+            others, settings.tag, live, self._news.append, settings.station
+        )
+        self._line_sinks = {
+            target.name: sparseais.line_sink(target.path, settings.tag, live)
+            for target in targets
+            if target.is_plain_nmea
+        }
         self._unused_archive = self._open_archive()
+
+    def watch(self, watcher: Callable[[Record], object]) -> None:
+        """It gets each record of the next chain, before any destination, and may add to it."""
+        self._batcher.watchers.append(watcher)
 
     @property
     def blocks(self) -> list[Any]:
-        """What a chain connects, each by its port "bursts"."""
-        return [outlet.block for outlet in self.outlets]
+        """What one chain connects, each by its port "bursts". Read it once, after `watch`."""
+        self._batcher.extra = self.extra
+        blocks = [*self._line_sinks.values()]
+        if self._distributor.feeds or self._batcher.watchers:
+            blocks.append(self._batcher.block(self._distributor.deliver, self._distributor.flush))
+        return blocks
 
     def spool(self) -> "Spool":
         return Spool(self)
-
-    def news(self) -> list[str]:
-        """What has befallen the feeds since the last call."""
-        return []
-
-    def undelivered(self) -> str | None:
-        """Why a run that has ended did not reach all its feeds."""
-        return None
-
-    def losses(self) -> Iterator[str]:
-        for outlet in self.outlets:
-            if not outlet.left() and (missed := outlet.block.missed()):
-                yield f"{outlet.name} missed {missed} message{'' if missed == 1 else 's'}"
 
     def take_archive(self) -> Any:
         """An archive_sink for one run, or None."""
         archive, self._unused_archive = self._unused_archive, None
         return archive or self._open_archive()
 
-    def faults(self) -> list[str]:
+    def status(self) -> list[FeedStatus]:
+        """Of every destination. Safe in any thread."""
         return [
-            f"cannot write to {outlet.name}: {os.strerror(error)}"
-            for outlet in self.outlets
-            if (error := outlet.block.error()) and not outlet.left()
+            *(feed.status() for feed in self._distributor.feeds),
+            *(_status_of(name, sink) for name, sink in self._line_sinks.items()),
         ]
+
+    def news(self) -> list[str]:
+        """What has befallen the network's feeds since the last call."""
+        return [self._news.popleft() for _ in range(len(self._news))]
+
+    def faults(self) -> list[str]:
+        """Of the files, now."""
+        return [
+            f"cannot write to {file.name}: {file.error}"
+            for file in self._files()
+            if file.error and not file.left
+        ]
+
+    def losses(self) -> Iterator[str]:
+        for feed in self._distributor.remote:
+            if missed := feed.status().missed:
+                yield f"{feed.name} missed {_messages(missed)}"
+        for file in self._files():
+            if file.missed and not file.left:
+                yield f"{file.name} missed {_messages(file.missed)}"
+        if failures := self._batcher.failures:
+            yield f"the outputs failed on {_messages(failures)}"
+
+    def undelivered(self) -> str | None:
+        """Why a run that has ended, and was not cut short, did not reach all its feeds."""
+        failed = [f for f in self._distributor.remote if f.status().missed and not f.live]
+        return "; ".join(f"cannot send to {f.name}: {f.last_error}" for f in failed) or None
 
     def deserted(self) -> bool:
         """Whether every reader has left."""
-        left = [outlet.left() for outlet in self.outlets]
-        return bool(left) and all(left) and not self.settings.archive
+        left = [file.left for file in self._files()]
+        return bool(left) and all(left) and not (self.settings.archive or self._distributor.remote)
 
     def stop_waiting(self) -> None:
         """From now on, a stalled reader loses lines."""
-        for outlet in self.outlets:
-            outlet.block.set_live(True)
+        for sink in self._line_sinks.values():
+            sink.set_live(True)
+        for feed in self._distributor.feeds:
+            feed.stop_waiting()
 
-    def _open(self, destination: str, name: str, json: bool = False) -> Outlet:
-        common = (destination, self.settings.tag, self.live)
-        block = sparseais.json_sink(*common, self.extra) if json else sparseais.nmea_sink(*common)
-        return Outlet(name, json, block)
+    def _files(self) -> Iterator[_File]:
+        for feed in self._distributor.local:
+            status = feed.status()
+            yield _File(feed.name, status.missed, feed.errno, status.error)
+        for name, sink in self._line_sinks.items():
+            number = sink.error()
+            yield _File(name, sink.missed(), number, os.strerror(number) if number else None)
 
     def _open_archive(self) -> Any:
         if not self.settings.archive:
             return None
         station = self.settings.station
         site = station and {key: v for key, v in asdict(station).items() if key != "options"}
-        return sparseais.archive_sink(self.settings.archive, site)
+        return sparseais.archive_sink(
+            self.settings.archive, site, keep=self.settings.keep, live=self.live
+        )
 
 
 class Spool(Outputs):
-    """Keeps a chain's lines on disk until those of the chains before it are out."""
+    """Keeps a chain's messages on disk until those of the chains before it are out."""
 
     def __init__(self, real: Outputs) -> None:
-        super().__init__(replace(real.settings, stdout=False, files=(), udp=(), tcp=()))
+        super().__init__(replace(real.settings, stdout=False, files=(), udp=(), tcp=(), send=()))
+        self.writes_records = real.writes_records
         self._real = real
-        self._folder = tempfile.TemporaryDirectory(prefix="sparseais-")
-        for json in {outlet.json for outlet in real.outlets}:
-            path = os.path.join(self._folder.name, "json" if json else "nmea")
-            self.outlets.append(self._open(path, path, json))
+        self._batcher = Batcher(real._tags, False, real.writes_records)
+        self._file = tempfile.TemporaryFile(prefix="sparseais-")  # noqa: SIM115
+        self._batches = 0
+        self._fault: str | None = None
+
+    @property
+    def blocks(self) -> list[Any]:
+        self._batcher.extra = self.extra
+        return [self._batcher.block(self._keep, lambda: None)]
+
+    def faults(self) -> list[str]:
+        return [self._fault] if self._fault else []
 
     def deserted(self) -> bool:
         return self._real.deserted()
 
     def forward(self) -> None:
-        with self._folder:
-            for spooled in self.outlets:
-                targets = [outlet for outlet in self._real.outlets if outlet.json == spooled.json]
-                with open(spooled.name, encoding="ascii", newline="") as file:
-                    while lines := file.readlines(1 << 16):
-                        for target in targets:
-                            target.block.write(lines)
+        real = self._real
+        real._batcher.failures += self._batcher.failures
+        with self._file as file:
+            file.seek(0)
+            for _ in range(self._batches):
+                batch = pickle.load(file)
+                real._distributor.deliver(batch)
+                for sink in real._line_sinks.values():
+                    sink.write(batch.texts("nmea", self.settings.tag))
+        real._distributor.flush()
+
+    def _keep(self, batch: Batch) -> None:
+        try:
+            pickle.dump(batch, self._file)
+            self._file.flush()
+            self._batches += 1
+        except OSError as error:
+            self._fault = f"cannot write to {tempfile.gettempdir()}: {error.strerror}"
 
 
-def _check_files(settings: Settings) -> None:
-    """Lines appended to a recording, an archive or a station.toml would spoil it."""
-    paths = [*settings.files, *filter(None, [settings.archive])]
+def _messages(count: int) -> str:
+    return f"{count} message{'' if count == 1 else 's'}"
+
+
+def _status_of(name: str, sink: Any) -> FeedStatus:
+    dropped, missed, number = sink.dropped(), sink.missed(), sink.error()
+    sent, error = max(0, sink.messages() - missed), os.strerror(number) if number else None
+    return FeedStatus(name, "down" if error else "up", sent, dropped, 0, missed - dropped, 0, error)
+
+
+def _check_files(targets: list[Destination], archive: str | None) -> None:
+    logs = [target for target in targets if target.scheme == "file" and target.path != "-"]
+    paths = [*(log.path for log in logs), *filter(None, [archive])]
     if len({os.path.realpath(path) for path in paths}) < len(paths):
         raise InputError("--output and --archive must each name a different file")
-    for path in filter(os.path.isfile, settings.files):
-        with open(path, "rb") as file:
-            start = file.read(4096)
-        if start.strip() and b"!AIVD" not in start:
-            raise InputError(f"--output would append to {path}, which is not a log of messages")
+    for log in logs:
+        check_log(log.path, log)

@@ -1,16 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Messages as NMEA and JSON."""
+"""Messages as NMEA, JSON and CSV: their fields and records, and the sinks that write them."""
 
-from typing import Any
+from .sinks import feed_sink, json_sink, nmea_sink
 
-from .. import sparseais_python
-
-__all__ = ["json_sink", "nmea_sink"]
-
-nmea_sink = sparseais_python.nmea_sink
-
-
-def json_sink(*args: Any, **options: Any) -> Any:
-    from . import json_lines
-
-    return json_lines.json_sink(*args, **options)
+__all__ = ["feed_sink", "json_sink", "nmea_sink"]

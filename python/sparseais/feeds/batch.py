@@ -1,0 +1,139 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The messages that came together, as text in whichever formats are asked for."""
+
+import time
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from gnuradio import sparseais
+
+from ..message_block import warn_sparingly
+
+#: A PDU's keys, and a record as outputs.records makes it.
+Burst = Record = dict[str, Any]
+
+# The keys of a burst's PDU that reach any destination.
+_NMEA_KEYS = ("payload", "channel", "mmsi", "own_ship", "spare_bits", "station", "unix_time")
+_RECORD_KEYS = (
+    *_NMEA_KEYS,
+    *("toa_s", "toa_sigma_s", "sample", "unix_ns", "clock_sigma_s", "aided", "slot"),
+    *("snr_db", "level_dbfs", "freq_offset_hz", "h", "bt", "collided"),
+    *("bearing_deg", "bearing_sigma_deg", "mirror_bearing_deg", "position_check"),
+)
+
+
+@dataclass
+class Batch:
+    """Each text is made once, however many destinations take it."""
+
+    bursts: list[Burst]
+    #: Empty if nothing needs them.
+    records: list[Record]
+    #: Each burst's, by the station's name in their tag blocks.
+    sentences: dict[str, list[list[str]]]
+    _texts: dict[tuple[str, str], list[bytes]] = field(default_factory=dict)
+
+    def texts(self, format: str, tag: str) -> list[bytes]:
+        """One for each burst, with its line ends."""
+        if (format, tag) not in self._texts:
+            self._texts[format, tag] = self._write(format, self.sentences[tag])
+        return self._texts[format, tag]
+
+    def _write(self, format: str, sentences: list[list[str]]) -> list[bytes]:
+        if format == "nmea":
+            return [("\r\n".join(lines) + "\r\n").encode() for lines in sentences]
+        records = [
+            record if record["nmea"] is lines else record | {"nmea": lines}
+            for record, lines in zip(self.records, sentences, strict=True)
+        ]
+        if format == "csv":
+            from ..outputs.csv_rows import csv_line
+
+            return [*map(csv_line, records)]
+        from ..outputs.records import json_line
+
+        if format == "json":
+            return [*map(json_line, records)]
+        from .dialects import DIALECTS
+
+        return [*map(json_line, map(DIALECTS[format], records))]
+
+
+class Batcher:
+    """Makes Batches with sentences for each of `tags`, and `with_records`, records too.
+
+    Each watcher gets every record in turn, and may add to it. A malformed burst, or a watcher's
+    exception, is counted and costs the rest nothing.
+    """
+
+    def __init__(self, tags: Collection[str], live: bool, with_records: bool) -> None:
+        self.with_records = with_records
+        self.watchers: list[Callable[[Record], object]] = []
+        #: Goes into every record.
+        self.extra: Mapping[str, Any] = {}
+        self.failures = 0
+        self._live = live
+        self._writers = {tag: sparseais.NmeaWriter(tag) for tag in tags or [""]}
+
+    def block(self, take: Callable[[Batch], None], stop: Callable[[], None]) -> Any:
+        """A sink for the port "bursts". The watchers that there are now are its alone."""
+        watchers, self.watchers = self.watchers, []
+        make_record = None
+        if self.with_records or watchers:
+            from ..outputs.records import record_of as make_record
+
+        def on_bursts(bursts: list[Burst]) -> None:
+            batch = self._batch(bursts, make_record)
+            for watcher in watchers:
+                for record in batch.records:
+                    try:
+                        watcher(record)
+                    except Exception as error:
+                        self._fail(error)
+            take(batch)
+
+        keys = _RECORD_KEYS if make_record else _NMEA_KEYS
+        return sparseais.batch_sink(keys, on_bursts, stop, self._live)
+
+    def _batch(
+        self, bursts: list[Burst], make_record: Callable[[Burst, list[str]], Record] | None
+    ) -> Batch:
+        batch = Batch([], [], {tag: [] for tag in self._writers})
+        # A file's name need not be Unicode, and JSON must be.
+        extra = {
+            key: value.encode(errors="replace").decode() if isinstance(value, str) else value
+            for key, value in self.extra.items()
+        }
+        first, *others = self._writers
+        for burst in bursts:
+            try:
+                lines = self._sentences(burst, first)
+                if make_record:
+                    record = make_record(burst, lines)
+                    record.update(extra)
+                    batch.records.append(record)
+            except (ValueError, TypeError) as error:
+                self._fail(error)
+            else:
+                batch.bursts.append(burst)
+                batch.sentences[first].append(lines)
+        for tag in others:
+            batch.sentences[tag] = [self._sentences(burst, tag) for burst in batch.bursts]
+        return batch
+
+    def _sentences(self, burst: Burst, tag: str) -> list[str]:
+        get = burst.get
+        moment = (get("unix_time") or (time.time() if self._live else 0.0)) if tag else 0.0
+        lines: list[str] = self._writers[tag].sentences(
+            burst["payload"],
+            get("channel", ""),
+            moment,
+            get("own_ship", False),
+            get("spare_bits", 0),
+        )
+        return lines
+
+    def _fail(self, error: Exception) -> None:
+        self.failures += 1
+        warn_sparingly("outputs", self.failures, error)

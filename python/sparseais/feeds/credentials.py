@@ -1,0 +1,25 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Keeps what is secret in a URL out of messages and the process list."""
+
+import re
+import sys
+
+_USER_AND_PASSWORD = re.compile(r"(?<=://).*@", re.DOTALL)
+# Services put their keys in the path or the query.
+_WEB_PATH = re.compile(r"(https?://[^/?#\s]*[/?#])\S+", re.IGNORECASE)
+
+
+def redacted(text: str) -> str:
+    return _WEB_PATH.sub(r"\1...", _USER_AND_PASSWORD.sub("...@", text))
+
+
+def hide_from_process_list() -> None:
+    """Rewrites the command line that `ps` shows, if it holds anything secret."""
+    shown = [redacted(argument) for argument in sys.orig_argv]
+    if shown != sys.orig_argv:
+        import setproctitle
+
+        name = setproctitle.getthreadtitle()
+        setproctitle.setproctitle(" ".join(shown).encode(errors="replace").decode())
+        # The short name, by which `pkill` finds it, stays.
+        setproctitle.setthreadtitle(name)

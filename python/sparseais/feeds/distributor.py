@@ -1,0 +1,142 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Hands each batch of messages to the feeds that want them."""
+
+import math
+import time
+import weakref
+from collections import Counter
+from collections.abc import Callable, Sequence
+from itertools import compress
+from typing import Any, NamedTuple
+
+from ..errors import InputError
+from ..station import Station
+from .batch import Batch, Record
+from .destination import Destination
+from .feed import Feed
+from .link import Link
+
+# Whoever gets NMEA without a time takes it for the present. A minute is 600 m at 20 knots.
+UNDATED_MAX_AGE_S = 60
+
+
+class _Route(NamedTuple):
+    feed: Feed
+    format: str
+    tag: str
+    passes: Callable[[Record], bool] | None
+
+
+class Distributor:
+    """Opens its files and ports at once, and closes them when it is gone.
+
+    `tag` is for destinations that have none of their own. `notify` gets news of the feeds, from
+    their threads.
+    """
+
+    def __init__(
+        self,
+        targets: Sequence[Destination],
+        tag: str,
+        live: bool,
+        notify: Callable[[str], None],
+        station: Station | None = None,
+        tell_of_files: bool = False,
+    ) -> None:
+        #: Those that go over the network, and those that write files.
+        self.remote: list[Feed] = []
+        self.local: list[Feed] = []
+        self._routes: list[_Route] = []
+        weakref.finalize(self, _close, self.remote, self.local)
+        station = station or Station()
+        names: Counter[str] = Counter()
+        # Files come last, so that a wrong address leaves no empty file behind.
+        for target in sorted(targets, key=lambda target: target.scheme == "file"):
+            names[target.name] += 1
+            name = target.name + (f" ({names[target.name]})" if names[target.name] > 1 else "")
+            local, own_tag = target.scheme == "file", target.tag(tag)
+            try:
+                passes = _filter(target, station)
+                link = _link(target, station)
+            except InputError as error:
+                raise InputError(str(error) if local else f"{name}: {error}") from None
+            max_age_s = _max_age_s(target, own_tag, live)
+            told = notify if tell_of_files or not local else None
+            feed = Feed(name, link, live, target.options.queue, max_age_s, told)
+            (self.local if local else self.remote).append(feed)
+            self._routes.append(_Route(feed, target.format, own_tag, passes))
+
+    @property
+    def feeds(self) -> list[Feed]:
+        return [*self.remote, *self.local]
+
+    def deliver(self, batch: Batch) -> None:
+        for feed, format, tag, passes in self._routes:
+            texts, bursts = batch.texts(format, tag), batch.bursts
+            if passes:
+                chosen = [*map(passes, batch.records)]
+                texts, bursts = [*compress(texts, chosen)], [*compress(bursts, chosen)]
+                feed.filtered += len(chosen) - len(texts)
+            if feed.link.addressed:
+                items = [*zip(map(feed.link.address, bursts), texts, strict=True)]
+            else:
+                items = [("", text) for text in texts]
+            if items:
+                feed.put(items)
+
+    def flush(self) -> None:
+        """Returns when every feed has sent what it holds, has failed, or is late."""
+        start = time.monotonic()
+        for feed in self.feeds:
+            feed.hurry()
+        for feed in self.feeds:
+            feed.wait(start)
+
+
+def _close(remote: list[Feed], local: list[Feed]) -> None:
+    for feed in remote:
+        feed.close(wait=False)
+    # A thread that comes back from C++ while Python ends would abort the process.
+    for feed in local:
+        feed.close(wait=True)
+
+
+def _max_age_s(target: Destination, tag: str, live: bool) -> float:
+    if target.options.max_age is not None:
+        return target.options.max_age or math.inf
+    undated = target.format == "nmea" and not tag and target.scheme != "file"
+    return UNDATED_MAX_AGE_S + (target.options.period or 0) if live and undated else math.inf
+
+
+def _filter(target: Destination, station: Station) -> Callable[[Record], bool] | None:
+    if not target.options.filters:
+        return None
+    from .filters import Filter
+
+    return Filter(target.options, station).passes
+
+
+def _link(target: Destination, station: Station) -> Link:
+    scheme = target.scheme
+    if scheme == "file":
+        from .logs import LogLink
+
+        return LogLink(target)
+    context: Any = None
+    if scheme in ("tls", "https", "mqtts"):
+        from .tls import tls_context
+
+        context = tls_context(target.options)
+    if scheme.startswith("http"):
+        from .posting import HttpLink
+
+        return HttpLink(target, station, context)
+    if scheme.startswith("mqtt"):
+        from .mqtt import MqttLink
+
+        return MqttLink(target, context)
+    from .sockets import ServerLink, TcpLink, UdpLink
+
+    if scheme == "serve":
+        return ServerLink(target)
+    return UdpLink(target) if scheme == "udp" else TcpLink(target, context)
