@@ -6,7 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-WITH_PEER = ["receiver", "sensitivity", "interference", "false_messages", "decode", "audio"]
+WITH_PEER = ["receiver", "sensitivity", "interference", "false_messages", "decode", "audio", "logs"]
 OTHERS = ["listen", "simulator", "sparse", "archive", "doa", "doa_accuracy", "bearings", "report"]
 
 

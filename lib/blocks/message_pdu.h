@@ -5,6 +5,7 @@
 
 #include <pmt/pmt.h>
 
+#include <map>
 #include <unordered_map>
 
 namespace gr::sparseais {
@@ -18,10 +19,24 @@ public:
     pmt::pmt_t pdu(const ais::LogMessage& message);
 
 private:
-    const pmt::pmt_t& shared_entries(const std::string& station);
+    /// A dictionary is a list, so messages can share its end and its entries. Allocating them is
+    /// most of what a message costs.
+    struct Shared {
+        const pmt::pmt_t* station_entries = nullptr;
+        double toa_s = 0, clock_sigma_s = 0;
+        std::int64_t unix_ns = 0;
+        pmt::pmt_t entries, sigma_entry;
+    };
 
-    /// By station, the end of the dictionary, which its messages share.
-    std::unordered_map<std::string, pmt::pmt_t> shared_;
+    const pmt::pmt_t& station_entries(const std::string& station);
+    const pmt::pmt_t& time_and_station_entries(const ais::LogMessage& message);
+    const pmt::pmt_t& mmsi_entry(std::uint32_t mmsi);
+
+    std::unordered_map<std::string, pmt::pmt_t> stations_;
+    Shared last_;
+    std::map<char, pmt::pmt_t> channels_;
+    /// Each place holds the last MMSI that fell on it.
+    std::vector<std::pair<std::uint32_t, pmt::pmt_t>> ships_;
 };
 
 } // namespace gr::sparseais

@@ -12,7 +12,7 @@ _PYTHON_NAMES = {
     "doa": ("estimate_doa",),
     "locate": ("locator",),
     "logs": ("nmea_source", "read_log"),
-    "outputs": ("json_sink", "nmea_sink"),
+    "outputs": ("feed_sink", "json_sink", "nmea_sink"),
     "radios": ("rtl_tcp_source", "kraken_source"),
     "recordings": ("recording_source",),
     "simulation": ("simulate",),

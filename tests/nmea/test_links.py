@@ -76,6 +76,7 @@ def test_a_serial_receiver_may_be_plugged_in_late(command, tmp_path):
     [
         (["tcp://localhost"], "HOST:PORT"),
         (["udp://10110", "--gain", "3"], "do not apply"),
+        (["tcp://localhost:10110", "--tcp", "10110"], "its own messages"),
         (["serial:/dev/null"], "not a serial port"),
     ],
 )

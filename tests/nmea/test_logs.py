@@ -48,6 +48,7 @@ def read(tmp_path):
         (f"[20240229T120003.000Z] {REPORT}", 3, ""),
         (f"2024/02/29 12:00:04 {REPORT}", 4, ""),
         (f"29.02.2024 12:00:05;{REPORT}", 5, ""),
+        (f"29 Feb 2024 12:00:05,{REPORT}", 5, ""),
         (f"{REPORT},{NOON}", 0, ""),
         (f"{REPORT},d-106,S9999,t120000.00,T00.1,r003669945,{NOON}", 0, "r003669945"),
         (f"{REPORT} 2024-02-29 12:00:06", 6, ""),
@@ -169,7 +170,6 @@ def test_compressed_and_windows_files_read_the_same(tmp_path, read, pack, encodi
     assert list(read_log(tmp_path / "data")) == read([MIXED])
 
 
-@pytest.mark.xfail(reason="the sinks do not pass on the form yet")
 def test_decode_passes_messages_on_unchanged(cli, tmp_path):
     own, odd = (
         sealed("!AIVDO,1,1,,,B39cHl008P>ItT7mjnMKCwVUkP06,0"),
@@ -184,7 +184,6 @@ def test_decode_passes_messages_on_unchanged(cli, tmp_path):
     )
 
 
-@pytest.mark.xfail(reason="the sinks do not write the station yet")
 def test_json_has_the_time_and_the_station_but_no_level(cli, tmp_path):
     (tmp_path / "log").write_text(tagged(f"s:far,c:{NOON}", REPORT) + f"\n{NOON + 1} {REPORT}\n")
     (tmp_path / "s.toml").write_text('name = "near"')

@@ -110,16 +110,32 @@ std::int64_t zone_offset_s(Scanner in)
     return in.ok && hours <= 14 && minutes < 60 ? sign * (hours * 60 + minutes) * 60 : 0;
 }
 
-/// 2024-01-31T12:00:00.5+01:00 and its relatives, 20240131120000, and 31.01.2024 12:00:00.
+/// 1 for "Jan" or "January". 0 if there is no month's name, and then nothing is read.
+std::int64_t month_by_name(Scanner& in)
+{
+    constexpr Text names = "janfebmaraprmayjunjulaugsepoctnovdec";
+    for (std::size_t month = 0; month < 12 && in.rest.size() >= 3; ++month)
+        if (std::equal(in.rest.begin(), in.rest.begin() + 3, names.begin() + 3 * month,
+                       [](char given, char lower) { return (given | 32) == lower; })) {
+            while (!in.rest.empty() && is_letter(in.rest[0]))
+                in.rest.remove_prefix(1);
+            return month + 1;
+        }
+    return 0;
+}
+
+/// 2024-01-31T12:00:00.5+01:00 and its relatives, 20240131120000, and a time after 31.01.2024 or
+/// 31 Jan 2024.
 std::int64_t calendar_time(Text text)
 {
     Scanner in{text};
     Moment moment;
     if (const std::size_t digits = leading_digits(text); digits <= 2) {
         moment.day = in.number(1, 2);
-        in.ok &= in.skip(".");
-        moment.month = in.number(1, 2);
-        in.ok &= in.skip(".");
+        const bool dotted = in.skip(".");
+        in.skip(" -/");
+        moment.month = dotted && leading_digits(in.rest) ? in.number(1, 2) : month_by_name(in);
+        in.skip(". -/");
         moment.year = in.number(4, 4);
     } else if (digits == 4 || digits == 8 || digits == 14) {
         moment.year = in.number(4, 4);

@@ -8,6 +8,7 @@ from importlib import import_module
 
 import click
 
+from ..feeds.credentials import hide_from_process_list, redacted
 from . import commands
 from .streams import fill_closed_streams, say
 
@@ -44,6 +45,7 @@ def sparseais() -> None:
 
 
 def main() -> None:
+    hide_from_process_list()
     # Set before GNU Radio and NumPy load: stdout is for data, and idle BLAS threads spin.
     os.environ.setdefault("GR_CONF_LOG_LOG_FILE", "stderr")
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -51,13 +53,13 @@ def main() -> None:
     try:
         sys.exit(sparseais.main(prog_name="sparseais", standalone_mode=False))
     except click.ClickException as error:
-        say(f"sparseais: {error.format_message()}")
+        say(f"sparseais: {redacted(error.format_message())}")
         sys.exit(error.exit_code)
     except (ValueError, OSError) as error:
         named = (
             isinstance(error, OSError) and error.filename and f"{error.filename}: {error.strerror}"
         )
-        say(f"sparseais: {named or error}")
+        say(f"sparseais: {redacted(str(named or error))}")
         sys.exit(1)
     except MemoryError:
         say("sparseais: out of memory")

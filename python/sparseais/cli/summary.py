@@ -27,6 +27,7 @@ def summary(chain: Chain) -> Iterator[str]:
         yield chain.locator.status().text
     if chain.archive:
         yield from chain.archive.summary()
+    yield from chain.block_troubles()
 
 
 def _reception(source: Source, status: Any) -> Iterator[str]:

@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from itertools import pairwise
 from queue import Empty, SimpleQueue
 from typing import Any
@@ -14,6 +14,7 @@ from typing import Any
 from gnuradio import gr, sparseais
 
 from ..errors import InputError
+from ..message_block import MessageBlock
 from ..recordings.recording import DEFAULT_CENTER_HZ
 from .monitor import Monitor
 from .outputs import Outputs, Settings
@@ -90,11 +91,12 @@ class Chain:
         stages = [self._head, *filter(None, [self._pacer, self.locator])]
         for producer, consumer in pairwise(stages):
             self._top.msg_connect(producer, "bursts", consumer, "bursts")
-        self._sinks = [*outputs.blocks, *taps, *filter(None, [self.archive])]
+        sinks = [*outputs.blocks, *taps, *filter(None, [self.archive])]
         # A block that is connected to nothing is never started.
-        self._sinks = self._sinks or [sparseais.nmea_sink(os.devnull)]
-        for sink in self._sinks:
+        sinks = sinks or [sparseais.nmea_sink(os.devnull)]
+        for sink in sinks:
             self._top.msg_connect(stages[-1], "bursts", sink, "bursts")
+        self._blocks = [*stages, *sinks]
 
     def run(self, tick: Callable[[], None] | None = None) -> None:
         """Returns when the stream has ended and everything is written."""
@@ -117,7 +119,18 @@ class Chain:
 
     def status(self) -> dict[str, Any]:
         """A live station's health and figures, ready for JSON. Safe in any thread."""
-        return self._monitor.status()
+        stopped = [self.archive.error] if self.archive and self.archive.error else []
+        return {
+            **self._monitor.status(),
+            "feeds": [asdict(feed) for feed in self.outputs.status()],
+            "troubles": [*self.outputs.faults(), *stopped, *self.block_troubles()],
+            "locator": self.locator.status().text if self.locator else None,
+        }
+
+    def block_troubles(self) -> list[str]:
+        """A line for each Python block that failed on some messages."""
+        blocks = [block for block in self._blocks if isinstance(block, MessageBlock)]
+        return [trouble for block in blocks if (trouble := block.trouble())]
 
     def _await_end(self) -> None:
         self._top.wait()

@@ -17,6 +17,7 @@ from ..sparseais_python import _logs
 from .text_input import PIECE_BYTES, TextInput, Waiter
 
 PathLike = str | os.PathLike[str]
+LogReader = _logs.LogReader
 
 #: So many bytes tell a log from a WAV file.
 HEAD_BYTES = 12
@@ -132,9 +133,9 @@ def is_log(path: PathLike) -> bool:
     return bool(_LOG_NAME.search(name) or re.search(r"^\$\w{5},", start, re.M)) and _is_text(start)
 
 
-def read_log(path: PathLike) -> Iterator[LogMessage]:
-    """A log's messages, with their times. Bad lines are skipped."""
-    reader = _logs.LogReader()
+def read_log(path: PathLike, reader: Any = None) -> Iterator[LogMessage]:
+    """A log's messages, with their times. Bad lines are skipped; a `LogReader` counts them."""
+    reader = reader or LogReader()
     for text in LogFile(path).pieces(Waiter()):
         reader.read(text)
         yield from map(LogMessage._make, reader.take())

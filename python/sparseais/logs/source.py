@@ -12,7 +12,7 @@ from ..errors import InputError
 from ..message_block import MessageBlock
 from ..sparseais_python import Backlog, _logs, end_stream
 from ..units import counted, duration
-from .files import LogFile, PathLike
+from .files import LogFile, LogReader, PathLike
 from .links import is_link, open_link
 from .text_input import Stopped, TextInput, Waiter
 
@@ -49,12 +49,12 @@ class nmea_source(MessageBlock):
         self.error: str | None = None
         self._port = self.add_output("bursts")
         self._packer = _logs.MessagePacker(station)
-        self._reader = _logs.LogReader()
+        self._reader = LogReader()
         self._waiter = Waiter()
         self._thread: threading.Thread | None = None
 
     def start(self) -> bool:
-        self._reader = _logs.LogReader()
+        self._reader = LogReader()
         self._waiter = Waiter(self._pause)
         self._thread = threading.Thread(target=self._run, args=[self._waiter], daemon=True)
         self._thread.start()
@@ -117,12 +117,13 @@ class nmea_source(MessageBlock):
 
     def _read(self, waiter: Waiter) -> None:
         backlog = Backlog(self.to_basic_block())
+        wait = backlog.wait_live if self.input.live else backlog.wait
         for text in self.input.pieces(waiter):
             if text is None:
                 self._reader.finish()
             else:
                 self._reader.read(text, time.time_ns() if self.input.live else 0)
-            backlog.wait()
+            wait()
             self._publish()
             if backlog.ended():
                 return

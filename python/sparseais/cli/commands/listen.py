@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Literal
+from urllib.parse import urlsplit
 
 import click
 
@@ -96,6 +97,7 @@ def command(
         if tuned or hints != Hints():
             raise InputError(f"{source} gives NMEA, so a radio's or a pipe's options do not apply")
         block = nmea_source(source, station_name(settings), baud, remarks)
+        _refuse_loop(block.input.name, settings)
         _receive(Nmea.of(block), Outputs(settings, live=True), table, remarks)
     elif baud:
         raise InputError("--baud applies only to a serial port")
@@ -122,6 +124,16 @@ class _Remarks:
 
     def __call__(self, line: str) -> None:
         self.show(line)
+
+
+def _refuse_loop(link: str, settings: Settings) -> None:
+    """Each message would go round for ever, and flood every other destination."""
+    here = ("localhost", "127.0.0.1", "::1", "0.0.0.0", "::")
+    url = urlsplit(link)
+    feeding = {"udp": "udp", "tcp": "serve"}.get(url.scheme)
+    for target in settings.destinations() if feeding and url.hostname in here else ():
+        if (target.scheme, target.port) == (feeding, url.port) and target.host in here:
+            raise InputError(f"{target.name} would feed {link} its own messages: use two ports")
 
 
 def _open_pipe(path: str, hints: Hints, settings: Settings) -> Source | Nmea:
