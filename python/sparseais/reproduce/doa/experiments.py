@@ -27,6 +27,8 @@ class Score(NamedTuple):
     mse: float
     #: CPU time, scaled to the paper's number of trials.
     seconds: float
+    #: The standard error of `mse`; None for a bound, or from one trial.
+    mse_error: float | None = None
 
 
 Method = Callable[[Blocks], Angles]
@@ -43,7 +45,9 @@ class Trials:
         start = time.process_time()
         found = method(self.blocks)
         seconds = (time.process_time() - start) * PAPER_TRIALS / len(self.blocks)
-        return Score(float(np.mean((found - self.angles_deg) ** 2)), seconds)
+        squares = np.mean((found - self.angles_deg) ** 2, axis=1)
+        error = float(np.std(squares, ddof=1) / np.sqrt(len(squares))) if len(squares) > 1 else None
+        return Score(float(np.mean(squares)), seconds, error)
 
     def bound(self, coherent: bool) -> Score:
         """For coherent sources, averaged over the phase between them."""
@@ -78,10 +82,14 @@ class Experiments:
     seed: int = 1
 
     def draw(self, snr_db: float, coherent: bool = False, close: bool = False) -> Trials:
+        """Fewer trials are the first of more."""
         rng = np.random.default_rng(self.seed)
         limits = (CLOSE_DEG, CLOSE_DEG) if close else ((-30, 0), (-20, 10))
-        angles = rng.uniform(*limits, (self.trials, SOURCES))
-        seeds = rng.integers(2**63, size=self.trials)
+        batches = [
+            (rng.uniform(*limits, (PAPER_TRIALS, SOURCES)), rng.integers(2**63, size=PAPER_TRIALS))
+            for _ in range(0, self.trials, PAPER_TRIALS)
+        ]
+        angles, seeds = (np.concatenate(part)[: self.trials] for part in zip(*batches, strict=True))
         blocks = [
             simulate_snapshots(pair, snr_db, correlation=float(coherent), seed=seed)
             for pair, seed in zip(angles, seeds, strict=True)

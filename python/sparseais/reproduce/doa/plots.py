@@ -23,7 +23,7 @@ STYLES = {
     "stochastic bound": "k--",
 }
 INTERVAL = "initial grid interval (degrees)"
-MSE = "MSE (square degrees)"
+MSE = "MSE ± its standard error (square degrees)"
 TIME = "CPU seconds for 200 trials"
 
 
@@ -52,7 +52,13 @@ def _lines(
 ) -> None:
     for name, scores in curves.items():
         values = [getattr(score, figure) for score in scores]
-        axes.semilogy(x, values, STYLES.get(name, "o-"), label=name, markersize=4, linewidth=1)
+        style = STYLES.get(name, "o-")
+        (line,) = axes.semilogy(x, values, style, label=name, markersize=4, linewidth=1)
+        if figure == "mse" and scores[0].mse_error is not None:
+            errors = [score.mse_error for score in scores]
+            axes.errorbar(x, values, errors, fmt="none", color=line.get_color(), linewidth=1)
+    # A bar that one wild trial has stretched to nearly zero must not set the scale.
+    axes.set_ylim(bottom=0.7 * min(getattr(s, figure) for c in curves.values() for s in c) or None)
     axes.set(xlabel=label, ylabel=MSE if figure == "mse" else TIME, title=title, xticks=x)
     axes.legend(fontsize="small", ncols=2)
 

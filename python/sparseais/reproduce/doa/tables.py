@@ -8,14 +8,14 @@ import numpy as np
 
 from ..figures import document, table
 from . import printed
-from .experiments import INTERVALS_DEG, SNRS_DB, STEPS, Curves, Experiments
+from .experiments import INTERVALS_DEG, SNRS_DB, STEPS, Curves, Experiments, Score
 
 
 def write_up(experiments: Experiments) -> str:
     shares = experiments.shares_told_apart
     sections = {
         "Figures 3 to 5: sources at 14 and 17 degrees, one trial": _close_pair(experiments),
-        "The same over all trials: both angles within 1.5 degrees": table(
+        f"The same over {experiments.trials} trials: both angles within 1.5 degrees": table(
             list(shares), [[f"{share:.0%}" for share in shares.values()]]
         ),
         **{
@@ -74,9 +74,13 @@ def _close_pair(experiments: Experiments) -> str:
     )
 
 
+def _with_error(score: Score) -> str:
+    return f"{score.mse:.3g}" + ("" if score.mse_error is None else f" ± {score.mse_error:.2g}")
+
+
 def _errors(heading: str, x: Sequence[float], curves: Curves) -> str:
     rows = [
-        [f"{value:g}", *(f"{scores[n].mse:.3g}" for scores in curves.values())]
+        [f"{value:g}", *(_with_error(scores[n]) for scores in curves.values())]
         for n, value in enumerate(x)
     ]
     return table([heading, *curves], rows)

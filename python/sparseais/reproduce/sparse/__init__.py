@@ -6,7 +6,13 @@ from pathlib import Path
 from ..command import paper_command
 
 
-@paper_command("sparse", trials=10, trials_help="Sets of 64 signals to average over.")
+@paper_command(
+    "sparse",
+    trials=10,
+    trials_help="Sets of 64 signals to average over.",
+    figures=(2, 5, 6, 7, 8),
+    heading="The paper's values beside ours",
+)
 def command(output: Path, trials: int, seed: int) -> str:
     """Redo Figures 2 and 5 to 8 and Table 1 of the sparse representation paper."""
     from .experiments import Study
