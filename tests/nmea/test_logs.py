@@ -184,6 +184,15 @@ def test_decode_passes_messages_on_unchanged(cli, tmp_path):
     )
 
 
+def test_nmea_is_the_same_beside_other_outputs(cli, tmp_path):
+    (tmp_path / "log").write_text(MIXED)
+    alone = cli("decode", tmp_path / "log", "--tag", "pier").stdout
+    assert alone.count(f"s:pier,c:{NOON}") == 5
+    assert (
+        cli("decode", tmp_path / "log", "--tag", "pier", "-o", tmp_path / "x.csv").stdout == alone
+    )
+
+
 def test_json_has_the_time_and_the_station_but_no_level(cli, tmp_path):
     (tmp_path / "log").write_text(tagged(f"s:far,c:{NOON}", REPORT) + f"\n{NOON + 1} {REPORT}\n")
     (tmp_path / "s.toml").write_text('name = "near"')

@@ -67,7 +67,9 @@ void Reckoning::hear(const Payload& payload)
     ++reports_;
     if (!first_s_ && lately_.size() == least_voters)
         first_s_ = now_s_ = median_s();
-    if (const double step_s = first_s_ ? median_s() - now_s_ : 0; step_s > 0) {
+    if (!first_s_ || report.time_s <= now_s_)
+        return;
+    if (const double step_s = median_s() - now_s_; step_s > 0) {
         const double kept = std::exp(-step_s / rate_memory_s);
         reports_ *= kept;
         seconds_ = seconds_ * kept + step_s;

@@ -3,7 +3,7 @@
 #include "binder.h"
 #include "blocks/message_pdu.h"
 
-#include <gnuradio/basic_block.h>
+#include <gnuradio/sparseais/line_sink.h>
 
 using namespace gr::sparseais;
 using namespace gr::sparseais::ais;
@@ -36,6 +36,23 @@ void publish(LogReader& reader, MessagePacker& packer, gr::basic_block& block,
         block.message_port_pub(port, pdu);
 }
 
+void write_lines(LogReader& reader, NmeaWriter& writer, bool with_time, const py::list& sinks)
+{
+    std::vector<std::string> texts;
+    for (const LogMessage& message : reader.take()) {
+        const double time = with_time ? message.unix_ns / ns_per_s : 0;
+        std::string& text = texts.emplace_back();
+        for (const auto& line :
+             writer.sentences(message.payload, message.channel, time, message.form))
+            text.append(line).append("\r\n");
+    }
+    for (const auto& each : sinks) {
+        line_sink& sink = each.cast<line_sink&>();
+        const py::gil_scoped_release released;
+        sink.write(texts);
+    }
+}
+
 } // namespace
 
 static Binder logs([](py::module_& parent) {
@@ -60,6 +77,7 @@ static Binder logs([](py::module_& parent) {
         .def("finish", &LogReader::finish)
         .def("take", &take_rows)
         .def("publish", &publish, "packer"_a, "block"_a, "port"_a)
+        .def("write", &write_lines, "writer"_a, "with_time"_a, "sinks"_a)
         .def("counts", &LogReader::counts, py::return_value_policy::copy)
         .def("time_source", &LogReader::time_source);
 });

@@ -97,6 +97,9 @@ class Chain:
         for sink in sinks:
             self._top.msg_connect(stages[-1], "bursts", sink, "bursts")
         self._blocks = [*stages, *sinks]
+        only_text = all(isinstance(block, sparseais.line_sink) for block in self._blocks[1:])
+        if isinstance(source, Nmea) and only_text:
+            source.block.write_to(sinks, outputs.settings.tag)
 
     def run(self, tick: Callable[[], None] | None = None) -> None:
         """Returns when the stream has ended and everything is written."""

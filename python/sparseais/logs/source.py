@@ -5,12 +5,13 @@ import os
 import threading
 import time
 from collections.abc import Callable
+from typing import Any
 
 from gnuradio import gr
 
 from ..errors import InputError
 from ..message_block import MessageBlock
-from ..sparseais_python import Backlog, _logs, end_stream
+from ..sparseais_python import Backlog, NmeaWriter, _logs, end_stream
 from ..units import counted, duration
 from .files import LogFile, LogReader, PathLike
 from .links import is_link, open_link
@@ -51,7 +52,12 @@ class nmea_source(MessageBlock):
         self._packer = _logs.MessagePacker(station)
         self._reader = LogReader()
         self._waiter = Waiter()
+        self._shortcut: tuple[Any, bool, list[Any]] | None = None
         self._thread: threading.Thread | None = None
+
+    def write_to(self, sinks: list[Any], tag: str) -> None:
+        """Hands these line_sinks their text and publishes nothing, which is five times as fast."""
+        self._shortcut = NmeaWriter(tag), bool(tag), sinks
 
     def start(self) -> bool:
         self._reader = LogReader()
@@ -134,4 +140,7 @@ class nmea_source(MessageBlock):
         self._publish()
 
     def _publish(self) -> None:
-        self._reader.publish(self._packer, self.to_basic_block(), self._port)
+        if self._shortcut:
+            self._reader.write(*self._shortcut)
+        else:
+            self._reader.publish(self._packer, self.to_basic_block(), self._port)

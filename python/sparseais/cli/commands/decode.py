@@ -117,6 +117,7 @@ def _inputs(
 def _refuse_to_append(path: str, settings: Settings) -> None:
     """A log that grows by its own messages would fill the disk."""
     log = os.stat(0 if path == "-" else path)
-    written = [*filter(os.path.exists, settings.files), *([1] if settings.stdout else [])]
-    if stat.S_ISREG(log.st_mode) and any(os.path.samestat(log, os.stat(w)) for w in written):
+    written = [os.stat(name) for name in settings.files if os.path.exists(name)]
+    written += [os.stat(1)] if settings.stdout else []
+    if stat.S_ISREG(log.st_mode) and any(os.path.samestat(log, each) for each in written):
         raise InputError(f"{path} cannot be read into itself; write to another file")
