@@ -151,3 +151,32 @@ def test_gpsd_as_a_client(start, harbour):
         gpsd.kill()
         gpsd.wait()
     assert sorted(heard) == sorted(burst.mmsi for burst in harbour.made.sent)
+
+
+@pytest.fixture(scope="module")
+def long_archive(cli, harbour, tmp_path_factory):
+    path = tmp_path_factory.mktemp("long") / "harbour.sqlite"
+    cli("decode", harbour.path, "--archive", path)
+    return path
+
+
+@pytest.mark.parametrize("kind", ["long_file", "long_archive"])
+def test_real_time_keeps_the_pace_and_ends_on_a_signal(start, kind, request):
+    path = request.getfixturevalue(kind)
+    began = time.monotonic()
+    process = start("decode", path, "--real-time", "--json")
+    while json.loads(process.stdout.readline())["toa_s"] < 1.2:
+        pass
+    assert time.monotonic() - began > 1
+    process.terminate()
+    rest = process.communicate()[0].splitlines()
+    assert process.returncode == 0
+    assert all(json.loads(line)["toa_s"] < time.monotonic() - began for line in rest)
+
+
+def test_a_pipe_is_dated_and_its_bursts_name_the_station(start, harbour, tmp_path):
+    (tmp_path / "s.toml").write_text('name = "North pier"\n[array]\npositions = [[0, 0]]')
+    process = start("listen", "-", *harbour.raw, "--json", "--station", tmp_path / "s.toml")
+    records = [json.loads(line) for line in process.communicate(harbour.data)[0].splitlines()]
+    assert {record["station"] for record in records} == {"North pier"}
+    assert all(abs(record["unix_time"] - time.time()) < 100 for record in records)

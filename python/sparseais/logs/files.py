@@ -27,7 +27,7 @@ _LOG_NAME = re.compile(r"\.(nmea|nm4|aivdm|ais|log|txt)(\.(gz|bz2|xz))?$", re.IG
 _SIGMF_NAME = re.compile(r"\.(sigmf[-\w]*|tar)(\.\w+)?$", re.IGNORECASE)
 _SENTENCE = re.compile(r"[!$]..VD[MO],\d")
 # Samples decode to these about every other character. A serial line's noise has a few.
-_NO_TEXT = re.compile("[\0-\b\x0e-\x1a\ufffd]")
+_NO_TEXT = re.compile("[\0-\b\x0e-\x1a\x7f\ufffd]")
 _MOST_NO_TEXT = 0.2
 
 
