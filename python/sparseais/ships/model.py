@@ -1,0 +1,333 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The one model of ships, which the table, the map, the report and the exports all read."""
+
+import math
+from collections import OrderedDict, deque
+from collections.abc import Callable, Iterator, Mapping, MutableMapping
+from struct import Struct
+from threading import RLock
+from time import monotonic
+from typing import Any
+
+from ..outputs.fields import OWN_POSITION_TYPES
+from .alerts import STANDS_S, Alert, read_beacon
+from .fingerprints import Fingerprints
+from .geodesy import Place, bearing_and_range
+from .identity import kind_by_message, kind_by_mmsi
+from .motion import Fix, Leaps, Motion
+from .series import GONE_S, SPACING_S, Series, Track
+from .ship import CHECKS, Ship
+from .slots import SlotMap
+from .statistics import Statistics
+
+#: A live station remembers a silent ship for this long, to know it again.
+FORGET_S = 3 * 3600
+MOST_SHIPS, MOST_RECORDED_SHIPS = 20_000, 200_000
+#: An hour under way for each live ship, and the points of all recorded tracks together.
+LIVE_POINTS, RECORDED_POINTS = 180, 1_000_000
+MOST_LEVELS, MOST_SIGHTINGS, MOST_ALERTS = 120, 3000, 2000
+#: Ducting carries AIS no further, so such a position is a fault.
+MAX_RANGE_M = 2e6
+RATE_SPAN_S = 60
+
+_STATIC_TYPES = frozenset({5, 19, 21, 24, 28})
+_STATIC_KEYS = (
+    *("shipname", "name", "callsign", "imo", "ship_type", "aid_type", "virtual_aid"),
+    *("to_bow", "to_stern", "to_port", "to_starboard", "draught", "destination"),
+)
+_ETA_KEYS = ("month", "day", "hour", "minute")
+_TRANSPONDERS = {1: "A", 2: "A", 3: "A", 18: "B", 19: "B"}
+_LONG_RANGE = 27
+# Its positions are coarse and may be hours old, so they stand in only for a silent ship.
+_LONG_RANGE_AFTER_S = 360
+# A log's time that is no better than this was not stamped, but reckoned from its messages.
+_RECKONED_SIGMA_S = 1.5
+_LEVEL = Struct("<dff?")
+# MMSI, claimed bearing, km, Eb/N0, measured bearing, mismatch.
+_SIGHTING = Struct("<Lffff?")
+
+
+class Ships:
+    """Takes records: the dictionaries that lines of JSON are made of.
+
+    `place` is the station's. `notify` gets a line as each alert begins. Without `detail` there
+    are no tracks or statistics. A `recorded` model forgets no ship, and thins what grows too long.
+    Other threads hold `lock` while they read.
+    """
+
+    def __init__(
+        self,
+        place: Place | None = None,
+        notify: Callable[[str], None] | None = None,
+        detail: bool = True,
+        recorded: bool = False,
+    ) -> None:
+        self.place = place
+        self.lock = RLock()
+        self.recorded = recorded
+        #: Messages so far.
+        self.serial = 0
+        #: Unix times if `dated`, and otherwise seconds from the start.
+        self.first_time, self.last_time, self.dated = math.inf, -math.inf, False
+        #: Oldest first, and also those that have ended.
+        self.alerts: deque[Alert] = deque(maxlen=MOST_ALERTS)
+        self.statistics = Statistics(recorded)
+        self.slots = SlotMap(recorded)
+        self.sightings = Series(_SIGHTING, MOST_SIGHTINGS, recorded)
+        self._notify, self._detail = notify, detail
+        # In the order last heard.
+        self._ships: OrderedDict[int, Ship] = OrderedDict()
+        self._lately: deque[tuple[float, int]] = deque(maxlen=1 << 16)
+        self._fingerprints = Fingerprints()
+        self._leaps = Leaps()
+        self._run_start = self._heard_at = 0.0
+        self._points, self._spacing_s = 0, SPACING_S
+
+    def __len__(self) -> int:
+        return len(self._ships)
+
+    def __iter__(self) -> Iterator[Ship]:
+        """The last heard first."""
+        return reversed(self._ships.values())
+
+    def get(self, mmsi: int) -> Ship | None:
+        return self._ships.get(mmsi)
+
+    def now(self) -> float:
+        """The time by the messages' own clock, which for a feed need not be this machine's."""
+        if self.recorded or not self._lately:
+            return self.last_time if self.serial else 0
+        return self._lately[-1][0] + monotonic() - self._heard_at
+
+    def present(self, now: float) -> list[Ship]:
+        """Those heard in the last half hour, the last heard first."""
+        with self.lock:
+            return [ship for ship in self if ship.heard > now - GONE_S]
+
+    def lately(self, now: float) -> list[int]:
+        """The sender of each message of the last minute."""
+        with self.lock:
+            return [mmsi for time, mmsi in self._lately if time > now - RATE_SPAN_S]
+
+    def restart(self) -> None:
+        """Another run begins: its `toa_s` counts from zero, and its tuner may be another."""
+        with self.lock:
+            self._fingerprints = Fingerprints()
+            self._run_start = 0 if self.dated else max(self.last_time, 0)
+            # Without dates, nobody knows how long the ships have had to move.
+            for ship in () if self.dated else self:
+                ship.motion = None
+
+    def hear(self, record: MutableMapping[str, Any]) -> None:
+        """Takes a message, and adds `alerts` to it, with `evidence` if there is any."""
+        if record.get("mmsi") is None:
+            record["alerts"] = []
+            return
+        with self.lock:
+            time = self._time_of(record)
+            ship = self._ship_of(record["mmsi"], time)
+            self._read(ship, record, time)
+            record["alerts"] = ship.alerts if ship.standing else []
+            if ship.standing:
+                record["evidence"] = ship.evidence
+
+    def hear_failure(self, burst: Mapping[str, Any]) -> None:
+        """Takes the keys of a burst that failed its CRC."""
+        with self.lock:
+            time = self._time_of(burst)
+            self.statistics.count(time, burst)
+            self.slots.add(time, burst, 1)
+
+    def _time_of(self, record: Mapping[str, Any]) -> float:
+        if time := record.get("unix_time"):
+            if not self.dated:
+                self.dated, self.first_time = True, time
+        else:
+            time = self._run_start + (record.get("toa_s") or 0)
+        if time > self.last_time:
+            self.last_time = time
+        if time < self.first_time:
+            self.first_time = time
+        return float(time)
+
+    def _ship_of(self, mmsi: int, time: float) -> Ship:
+        ships = self._ships
+        if ship := ships.get(mmsi):
+            ships.move_to_end(mmsi)
+        else:
+            most = MOST_RECORDED_SHIPS if self.recorded else MOST_SHIPS
+            oldest = -math.inf if self.recorded else time - FORGET_S
+            while ships and (len(ships) >= most or next(iter(ships.values())).heard < oldest):
+                ships.popitem(last=False)
+            ship = ships[mmsi] = Ship(mmsi, kind_by_mmsi(mmsi), time)
+        self.serial += 1
+        ship.serial, ship.heard = self.serial, time
+        ship.messages += 1
+        if ship.standing:
+            ship.standing = {k: alert for k, alert in ship.standing.items() if time < alert.until}
+        return ship
+
+    def _read(self, ship: Ship, record: Mapping[str, Any], time: float) -> None:
+        kind = record["type"]
+        if ship.kind == "ship":
+            ship.kind = kind_by_message(kind) or "ship"
+        elif ship.kind == "beacon" and (said := read_beacon(record)):
+            self._end(ship, "test" if said[0] == "distress" else "distress", time)
+            self._raise(ship, *said, time)
+        if kind in _STATIC_TYPES:
+            ship.static |= {k: record[k] for k in _STATIC_KEYS if record.get(k) is not None}
+            if record.get("month") and record.get("day"):
+                ship.static["eta"] = [record.get(key) for key in _ETA_KEYS]
+        placed = kind in OWN_POSITION_TYPES and self._place(ship, record, time)
+        # Otherwise the signal is a repeater's, or a shore station's that speaks for an aid.
+        direct = not record.get("repeat") and not ship.static.get("virtual_aid")
+        measured = record.get("snr_db") is not None
+        if measured and direct and kind in _TRANSPONDERS and ship.kind == "ship":
+            self._fingerprint(ship, record, time)
+        if "position_check" in record:
+            self._check(ship, record, time)
+        if self._detail:
+            self._count(ship, record, time, placed and direct and kind != _LONG_RANGE)
+            if measured:
+                self._measure(ship, record, time, direct)
+
+    def _place(self, ship: Ship, record: Mapping[str, Any], time: float) -> bool:
+        """Gives whether the ship is now drawn where this message puts it."""
+        place = record.get("lat"), record.get("lon")
+        # A receiver with no fix may send zeros.
+        if place[0] is None or place[1] is None or place == (0, 0):
+            return False
+        fix = Fix(time, (place[0], place[1]), record.get("speed") or 0, record.get("course"))
+        jumped = False
+        if record["type"] == _LONG_RANGE:
+            if ship.motion and time - ship.motion.current.fix.time < _LONG_RANGE_AFTER_S:
+                return False
+        elif not ship.motion or ship.static.get("virtual_aid"):
+            jumped, ship.motion = ship.place != place, Motion(fix)
+        else:
+            shown = ship.motion.shown
+            self._follow(ship, ship.motion, fix, record)
+            if ship.motion.shown is not ship.motion.current:
+                return False
+            jumped = ship.motion.shown is not shown
+        ship.place, ship.placed = fix.place, time
+        if self._detail:
+            self._extend_track(ship, record, fix, jumped)
+        return True
+
+    def _follow(self, ship: Ship, motion: Motion, fix: Fix, record: Mapping[str, Any]) -> None:
+        if evidence := self._leaps.judge(ship.mmsi, fix.time, self.serial):
+            self._raise(ship, "jump", evidence, fix.time)
+        if not (found := motion.follow(fix, ship.kind == "aircraft", "clone" in ship.standing)):
+            return
+        sigma_s = record.get("clock_sigma_s") or math.inf
+        reckoned = "snr_db" not in record and sigma_s >= _RECKONED_SIGMA_S
+        doubtful = reckoned and found[0] == "jump" and not motion.current.resumed
+        if not (doubtful and self._leaps.hold(ship.mmsi, motion.previous, fix, self.serial)):
+            self._raise(ship, *found, fix.time)
+
+    def _extend_track(self, ship: Ship, record: Mapping[str, Any], fix: Fix, jumped: bool) -> None:
+        ship.speed, ship.course = record.get("speed"), record.get("course")
+        ship.heading, ship.status = record.get("heading"), record.get("status")
+        ship.transponder = _TRANSPONDERS.get(record["type"], ship.transponder)
+        ship.seen = self.place and bearing_and_range(self.place, fix.place)
+        if ship.track is None:
+            ship.track = Track()
+        way = _or_nan(ship.speed), _or_nan(ship.course), _or_nan(ship.heading)
+        if not (added := ship.track.add(fix.time, fix.place, way, jumped, self._spacing_s)):
+            return
+        if not self.recorded:
+            ship.track.keep_last(LIVE_POINTS)
+            return
+        self._points += added
+        if self._points > RECORDED_POINTS:
+            for track in filter(None, (each.track for each in self)):
+                track.halve()
+            self._points, self._spacing_s = RECORDED_POINTS // 2, 2 * self._spacing_s
+
+    def _fingerprint(self, ship: Ship, record: Mapping[str, Any], time: float) -> None:
+        if not (found := self._fingerprints.hear(record)):
+            return
+        if found.clone:
+            self._raise(ship, "clone", found.clone, time)
+        for member in filter(None, map(self.get, found.fleet)):
+            member.serial = self.serial
+            self._raise(member, "shared_transmitter", found.shared, time)
+
+    def _check(self, ship: Ship, record: Mapping[str, Any], time: float) -> None:
+        check, bearing = record["position_check"], record.get("bearing_deg")
+        if bearing is not None and not record.get("repeat"):
+            mirror = None if check == "consistent" else record.get("mirror_bearing_deg")
+            ship.bearing = bearing, record.get("bearing_sigma_deg"), mirror
+        if check not in ("consistent", "mismatch"):
+            return
+        ship.checks = (*ship.checks[1 - CHECKS :], check == "mismatch")
+        mismatches = sum(ship.checks)
+        # One stray bearing does not accuse a ship.
+        if mismatches < 2 or 2 * mismatches <= len(ship.checks):
+            self._end(ship, "elsewhere", time)
+        elif check == "mismatch" and bearing is not None:
+            claim = ""
+            if self.place and ship.place:
+                claimed, _ = bearing_and_range(self.place, ship.place)
+                claim = f", but its position lies at {claimed:.0f}°"
+            evidence = (
+                f"Its signal comes from {bearing:.0f}°{claim}: {mismatches} of its last "
+                f"{len(ship.checks)} reports disagree. A false position and a reflection look "
+                "alike to one array."
+            )
+            self._raise(ship, "elsewhere", evidence, time)
+
+    def _count(self, ship: Ship, record: Mapping[str, Any], time: float, placed: bool) -> None:
+        self._lately.append((time, ship.mmsi))
+        self._heard_at = monotonic()
+        while self._lately[0][0] < time - RATE_SPAN_S:
+            self._lately.popleft()
+        seen = ship.seen if placed and ship.seen and ship.seen[1] < MAX_RANGE_M else None
+        mismatch = record.get("position_check") == "mismatch"
+        # Range counts once a second report bears the position out. Aircraft would flatter it.
+        trusted = ship.motion and ship.motion.current.reports > 1 and ship.kind != "aircraft"
+        counts = trusted and not (ship.standing or mismatch or record.get("own_ship"))
+        self.statistics.count(time, record, seen if counts else None)
+        if seen and record.get("snr_db") is not None:
+            measured = _or_nan(record.get("bearing_deg"))
+            row = seen[0], seen[1] / 1e3, record["snr_db"], measured, mismatch
+            self.sightings.add(ship.mmsi, *row)
+
+    def _measure(self, ship: Ship, record: Mapping[str, Any], time: float, direct: bool) -> None:
+        aided = bool(record.get("aided"))
+        ship.aided += aided
+        self.slots.add(time, record, _slots_taken(record))
+        if direct or not ship.levels:
+            ship.snr_db, ship.level_dbfs = record["snr_db"], record.get("level_dbfs")
+            ship.freq_offset_hz = record.get("freq_offset_hz")
+            ship.levels = ship.levels or Series(_LEVEL, MOST_LEVELS, self.recorded)
+            ship.levels.add(time, ship.snr_db, _or_nan(ship.level_dbfs), aided)
+
+    def _raise(self, ship: Ship, kind: str, evidence: str, time: float) -> None:
+        if kind == "clone":
+            # A clone explains the jumps that led up to it, and any that follow.
+            self._end(ship, "jump", time)
+        elif kind == "jump" and "clone" in ship.standing:
+            return
+        if alert := ship.standing.get(kind):
+            alert.evidence, alert.until = evidence, time + STANDS_S
+            return
+        alert = ship.standing[kind] = Alert(kind, ship.mmsi, evidence, time, time + STANDS_S)
+        self.alerts.append(alert)
+        if self._notify:
+            self._notify(f"{kind}: {ship.title}: {evidence}")
+
+    def _end(self, ship: Ship, kind: str, time: float) -> None:
+        if alert := ship.standing.pop(kind, None):
+            alert.until = time
+
+
+def _or_nan(value: float | None) -> float:
+    return math.nan if value is None else value
+
+
+def _slots_taken(record: Mapping[str, Any]) -> int:
+    """The first slot holds 168 bits, and each further one 256."""
+    letters = sum(len(sentence.rsplit(",", 2)[1]) for sentence in record.get("nmea", ()))
+    return 1 + math.ceil(max(6 * letters - 5 - 168, 0) / 256)
