@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 import errno
 import gc
-import json
 import os
 import re
 import socket
@@ -186,12 +185,18 @@ def test_json_names_the_fields(tmp_path):
     assert [sure[key] for key in located] == ["mismatch", 0, 0.25]
 
 
-def test_json_agrees_with_gpsd_on_real_messages(tmp_path, recordings):
-    messages = sparseais.read_nmea((recordings / "gpsd/sample.aivdm").read_text(), [])
-    lines = as_json(tmp_path, [burst(payload) for payload, _ in messages])
-    ours = {(line["type"], line["mmsi"], line["repeat"]) for line in lines}
-    theirs = map(json.loads, (recordings / "gpsd/sample.aivdm.js.chk").read_text().splitlines())
-    assert {(line["type"], line["mmsi"], line["repeat"]) for line in theirs} <= ours
+def test_json_has_every_measurement_of_a_burst_and_invents_none(tmp_path):
+    heard = sparseais.Burst.from_message(SHORT, "C")
+    bare = heard.to_pdu()
+    heard.unix_ns, heard.sample = 1_700_000_000_123_456_789, 1 << 40
+    heard.clock_sigma_s, heard.toa_sigma_s, heard.level_dbfs = 0.05, 4.34e-7, -31.26
+    heard.station, heard.slot, heard.aided = "Île", 0, True
+    logged, full = as_json(tmp_path, [bare, heard.to_pdu()])
+    expected = {"unix_ns": heard.unix_ns, "sample": 1 << 40, "toa_sigma_s": 4.34e-7, "slot": 0}
+    expected |= {"level_dbfs": -31.3, "station": "Île", "clock_sigma_s": pytest.approx(0.05)}
+    assert {key: full[key] for key in expected} == expected
+    assert (full["channel"], full["aided"]) == ("C", True)
+    assert not {*expected, "snr_db", "freq_offset_hz", "unix_time"} & logged.keys()
 
 
 @given(st.lists(st.binary(min_size=5, max_size=133), min_size=1, max_size=30))

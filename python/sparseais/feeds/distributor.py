@@ -14,7 +14,7 @@ from ..station import Station
 from .batch import Batch, Record
 from .destination import Destination
 from .feed import Feed
-from .link import Link
+from .link import Item, Link
 
 # Whoever gets NMEA without a time takes it for the present. A minute is 600 m at 20 knots.
 UNDATED_MAX_AGE_S = 60
@@ -71,18 +71,15 @@ class Distributor:
         return [*self.remote, *self.local]
 
     def deliver(self, batch: Batch) -> None:
-        for feed, format, tag, passes in self._routes:
-            texts, bursts = batch.texts(format, tag), batch.bursts
-            if passes:
-                chosen = [*map(passes, batch.records)]
-                texts, bursts = [*compress(texts, chosen)], [*compress(bursts, chosen)]
-                feed.filtered += len(chosen) - len(texts)
-            if feed.link.addressed:
-                items = [*zip(map(feed.link.address, bursts), texts, strict=True)]
+        for route in self._routes:
+            try:
+                items = _items(route, batch)
+            except Exception as error:
+                # What one format cannot express must not cost the other feeds their messages.
+                route.feed.lose(len(batch.bursts), error)
             else:
-                items = [("", text) for text in texts]
-            if items:
-                feed.put(items)
+                if items:
+                    route.feed.put(items)
 
     def flush(self) -> None:
         """Returns when every feed has sent what it holds, has failed, or is late."""
@@ -91,6 +88,18 @@ class Distributor:
             feed.hurry()
         for feed in self.feeds:
             feed.wait(start)
+
+
+def _items(route: _Route, batch: Batch) -> list[Item]:
+    feed, format, tag, passes = route
+    texts, bursts = batch.texts(format, tag), batch.bursts
+    if passes:
+        chosen = [*map(passes, batch.records)]
+        texts, bursts = [*compress(texts, chosen)], [*compress(bursts, chosen)]
+        feed.filtered += len(chosen) - len(texts)
+    if feed.link.addressed:
+        return [*zip(map(feed.link.address, bursts), texts, strict=True)]
+    return [("", text) for text in texts]
 
 
 def _close(remote: list[Feed], local: list[Feed]) -> None:

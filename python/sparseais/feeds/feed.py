@@ -60,8 +60,8 @@ class Feed:
         self.filtered = 0
         #: Of the present failure, or 0.
         self.errno = 0
-        #: Of the latest failure, though it may be over.
-        self.last_error: str | None = None
+        #: Why messages were last missed, though that may be over.
+        self.last_error = "it was too slow"
         self._limit, self._max_age_s = limit, max_age_s
         self._notify = notify or (lambda _: None)
         self._changed = threading.Condition()
@@ -104,6 +104,12 @@ class Feed:
             while len(queue) > self._limit:
                 queue.popleft()
                 self._dropped += 1
+
+    def lose(self, count: int, error: Exception) -> None:
+        """Counts messages that could not be made ready for `put`."""
+        with self._changed:
+            self._dropped += count
+            self.last_error = str(error)
 
     def stop_waiting(self) -> None:
         with self._changed:

@@ -22,6 +22,7 @@ MAX_CLIENTS = 500
 # With the kernel's share, a client may be some minutes behind.
 MAX_CLIENT_BYTES = 128 << 10
 _READ_BYTES = 1 << 16
+_MOST_READS = 16
 
 
 def _look_up(target: Destination, kind: socket.SocketKind) -> tuple[socket.AddressFamily, Any]:
@@ -125,8 +126,10 @@ class TcpLink(Link):
         # What came may be TLS's own, which gives nothing to read.
         self._socket.settimeout(0.001)
         with suppress(TimeoutError):
-            if not self._socket.recv(_READ_BYTES):
-                raise ConnectionError("the server hung up")
+            # Its hanging up shows only behind what it said first.
+            for _ in range(_MOST_READS):
+                if not self._socket.recv(_READ_BYTES):
+                    raise ConnectionError("the server hung up")
         self._socket.settimeout(TIMEOUT_S)
 
     def disconnect(self) -> None:
