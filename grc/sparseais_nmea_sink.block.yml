@@ -36,7 +36,7 @@ documentation: |-
 
   Destination:
     - is standard output.
-    A file name appends to that file.
+    A file name appends to that file. With .gz it is compressed, and with %Y-%m-%d there is one a day.
     udp://HOST:PORT sends a datagram per line.
     tcp://PORT serves this machine, and tcp://0.0.0.0:PORT the network.
   Tag block name: if set, a tag block with this station name and the time goes ahead of each sentence.

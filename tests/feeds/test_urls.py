@@ -38,7 +38,7 @@ def test_the_environment_gives_a_password_or_the_whole_url(monkeypatch):
         ("udp://10110", "HOST:PORT"),
         ("mqtt://me:hunter2@localhost:99999", "HOST:PORT"),
         ("mqtt://me:hunter2@", "HOST:PORT"),
-        ("tcp://me:hunter2@localhost:1", "no user"),
+        ("tcp://me:hunter2 x@localhost:1", "no user"),
         ("mqtt://me:1#hunter2@localhost", "%23"),
         ("http://me:1/hunter2@localhost", "%2F"),
         ("mqtt://me:${UNSET_NAME}@localhost", "no UNSET_NAME"),

@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from ..errors import InputError
-from ..feeds.credentials import hide_from_process_list, redacted
+from ..feeds.credentials import redacted_url
 from ..flowgraph import Settings
 from ..station import Station, check_keys
 from .parameters import HERTZ, FileName, with_options
@@ -52,10 +52,10 @@ def _as_typed(key: str, param: click.Parameter, value: Any, folder: str) -> Any:
     several = param.multiple or param.nargs != 1
     values = value if several and isinstance(value, list) else [value]
     if any(isinstance(entry, bool | list | dict) for entry in values):
-        raise InputError(f"{key} must be text or a number, not {redacted(repr(value))}")
+        raise InputError(f"{key} must be text or a number, not {redacted_url(repr(value))}")
     texts = [str(entry) for entry in values]
     if any(min(text, default=" ") < " " for text in texts):
-        shown = redacted(repr(value))
+        shown = redacted_url(repr(value))
         raise InputError(f"{key} is {shown}; put text with backslashes in single quotes")
     if isinstance(param.type, click.Path):
         texts = [
@@ -127,7 +127,6 @@ def receiving_options(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def with_settings(*args: Any, output: tuple[str, ...], **options: Any) -> None:
-        hide_from_process_list()
         names = (
             "stdout",
             "json",

@@ -10,8 +10,10 @@ from gnuradio import sparseais
 
 from ..message_block import warn_sparingly
 
-#: A PDU's keys, and a record as outputs.records makes it.
-Burst = Record = dict[str, Any]
+#: A PDU's keys.
+Burst = dict[str, Any]
+#: As outputs.records makes it.
+Record = dict[str, Any]
 
 # The keys of a burst's PDU that reach any destination.
 _NMEA_KEYS = ("payload", "channel", "mmsi", "own_ship", "spare_bits", "station", "unix_time")
@@ -79,9 +81,11 @@ class Batcher:
     def block(self, take: Callable[[Batch], None], stop: Callable[[], None]) -> Any:
         """A sink for the port "bursts". The watchers that there are now are its alone."""
         watchers, self.watchers = self.watchers, []
-        make_record = None
+        make_record: Callable[[Burst, list[str]], Record] | None = None
         if self.with_records or watchers:
-            from ..outputs.records import record_of as make_record
+            from ..outputs.records import record_of
+
+            make_record = record_of
 
         def on_bursts(bursts: list[Burst]) -> None:
             batch = self._batch(bursts, make_record)

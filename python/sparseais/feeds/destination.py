@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from urllib.parse import quote, unquote, urlsplit
 
 from ..errors import InputError
-from .credentials import redacted
+from .credentials import redacted_url
 from .options import Options, parse_options
 
 #: A log's name may hold these, for its messages' date in UTC.
@@ -94,7 +94,7 @@ def log_at(path: str, format: str, options: Options | None = None) -> Destinatio
     if path == "-":
         return Destination("standard output", "file", format, path=path)
     if re.match(r"[a-z][a-z0-9+]*://", path, re.IGNORECASE):
-        raise InputError(f"{redacted(path)} is not a file: use --send for a URL")
+        raise InputError(f"{redacted_url(path)} is not a file: use --send for a URL")
     suffix = os.path.splitext(path.lower().removesuffix(".gz"))[1][1:]
     for suffixes, advice in _NOT_A_LOG.items():
         if re.fullmatch(suffixes, suffix):
@@ -117,7 +117,7 @@ def parse_url(url: str, format: str | None = None) -> Destination:
     try:
         return _parse_url(_expanded(url.strip()), format)
     except InputError as error:
-        raise InputError(f"{redacted(url).partition('#')[0]}: {error}") from None
+        raise InputError(f"{redacted_url(url).partition('#')[0]}: {error}") from None
 
 
 def _expanded(url: str) -> str:
@@ -189,5 +189,5 @@ def _host_and_port(address: str, usual_host: str, usual_port: int | None) -> tup
     except ValueError:
         pass
     # Without its host, "user:password" looks like an address.
-    shown = "that" if usual_port else repr(redacted(address))
+    shown = "that" if usual_port else repr(redacted_url(address))
     raise InputError(f"{shown} is not HOST:PORT with a port from 1 to 65535")

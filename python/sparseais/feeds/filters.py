@@ -9,15 +9,14 @@ from typing import Any, NamedTuple, TypeVar
 
 from ..errors import InputError
 from ..outputs.fields import OWN_POSITION_TYPES
+from ..ships.geodesy import M_S_PER_KNOT, Place, distance_m
+from ..ships.identity import BEACONS
 from ..station import Station
 from .options import Options, Ranges
 
 Record = Mapping[str, Any]
-Place = tuple[float, float]
 Value = TypeVar("Value")
 
-EARTH_RADIUS_M = 6_371_000
-METRES_PER_SECOND_PER_KNOT = 0.5144
 # Just over the most that a ship's report, and an aircraft's, can state.
 FASTEST_SHIP_KNOTS = 110
 FASTEST_AIRCRAFT_KNOTS = 1100
@@ -27,7 +26,6 @@ JUMP_SLACK_M = 1000
 MOST_REMEMBERED = 50_000
 # Reports that are sent again and again, and so may be thinned. 1, 2 and 3 are one kind.
 _REPEATED_KINDS = {1: 1, 2: 1, 3: 1, **{kind: kind for kind in (4, 5, 9, 18, 19, 21, 24, 27, 28)}}
-_DISTRESS_MMSIS = range(970_000_000, 980_000_000)
 
 
 class _Fix(NamedTuple):
@@ -57,9 +55,9 @@ class Filter:
         if not _chosen(mmsi, options.mmsi, options.not_mmsi):
             return False
         located = kind in OWN_POSITION_TYPES
-        place = (record["lat"], record["lon"]) if located else (None, None)
+        place: Any = (record["lat"], record["lon"]) if located else (None, None)
         known = None not in place
-        in_distress = mmsi in _DISTRESS_MMSIS
+        in_distress = mmsi // 1_000_000 in BEACONS
         checked = options.plausible and located and not in_distress
         if checked and (
             not known or place == (0, 0) or self._has_jumped(mmsi, kind, place, record)
@@ -67,7 +65,7 @@ class Filter:
             return False
         if options.range is not None and self._centre:
             if known:
-                _remember(self._in_range, mmsi, _metres(self._centre, place) <= options.range)
+                _remember(self._in_range, mmsi, distance_m(self._centre, place) <= options.range)
             # A message without a position is where its sender was last.
             if not self._in_range.get(mmsi, True):
                 return False
@@ -75,14 +73,14 @@ class Filter:
             return False
         return not options.every or in_distress or self._is_due(mmsi, kind, record)
 
-    def _has_jumped(self, mmsi: int, kind: int, place: Any, record: Record) -> bool:
+    def _has_jumped(self, mmsi: int, kind: int, place: Place, record: Record) -> bool:
         """Two reports that agree outweigh an older one, which may itself have been wrong."""
         fix = _Fix(place, _time_of(record))
         knots = FASTEST_AIRCRAFT_KNOTS if kind == 9 else FASTEST_SHIP_KNOTS
         earlier = self._fixes.get(mmsi, (fix, fix))
         possible = any(
-            _metres(old.place, place)
-            <= JUMP_SLACK_M + knots * METRES_PER_SECOND_PER_KNOT * abs(fix.time_s - old.time_s)
+            distance_m(old.place, place)
+            <= JUMP_SLACK_M + knots * M_S_PER_KNOT * abs(fix.time_s - old.time_s)
             for old in earlier
         )
         _remember(self._fixes, mmsi, (fix if possible else earlier[0], fix))
@@ -115,10 +113,3 @@ def _remember(table: OrderedDict[Any, Value], key: object, value: Value) -> None
     table.move_to_end(key)
     if len(table) > MOST_REMEMBERED:
         table.popitem(last=False)
-
-
-def _metres(one: Place, other: Any) -> float:
-    north, east, north_2, east_2 = map(math.radians, (*one, *other))
-    across = math.cos(north) * math.cos(north_2) * math.sin((east_2 - east) / 2) ** 2
-    haversine = math.sin((north_2 - north) / 2) ** 2 + across
-    return 2 * EARTH_RADIUS_M * math.asin(min(1, math.sqrt(haversine)))

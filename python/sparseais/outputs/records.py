@@ -17,9 +17,9 @@ _DECIMALS = {
     "snr_db": 1,
     "level_dbfs": 1,
     "freq_offset_hz": 1,
-    "h": 3,
-    "bt": 3,
 }
+# The steps in which an archive keeps them, so that a replay gives the same record.
+_STEPS_PER_UNIT = {"h": 2048, "bt": 200}
 _AS_THEY_ARE = ("sample", "slot", "aided", "collided", "own_ship")
 _JSON_OPTIONS = orjson.OPT_APPEND_NEWLINE | orjson.OPT_NON_STR_KEYS | orjson.OPT_SERIALIZE_NUMPY
 
@@ -34,6 +34,9 @@ def record_of(burst: Mapping[str, Any], sentences: list[str]) -> Record:
     for key, decimals in _DECIMALS.items():
         if key in burst:
             record[key] = _rounded(burst[key], decimals)
+    for key, steps in _STEPS_PER_UNIT.items():
+        if burst.get(key) is not None:
+            record[key] = round(round(burst[key] * steps) / steps, 4)
     for key in _AS_THEY_ARE:
         if key in burst:
             record[key] = burst[key]
@@ -41,9 +44,10 @@ def record_of(burst: Mapping[str, Any], sentences: list[str]) -> Record:
         record["station"] = station
     if time := burst.get("unix_time"):
         record["unix_time"] = time
-        for key in ("unix_ns", "clock_sigma_s"):
-            if key in burst:
-                record[key] = burst[key]
+        if "unix_ns" in burst:
+            record["unix_ns"] = burst["unix_ns"]
+        if (sigma := burst.get("clock_sigma_s")) is not None:
+            record["clock_sigma_s"] = float(f"{sigma:.3g}")
     if check := burst.get("position_check"):
         record["bearing_deg"] = _bearing(burst.get("bearing_deg"))
         record["bearing_sigma_deg"] = _rounded(burst.get("bearing_sigma_deg"), 4)

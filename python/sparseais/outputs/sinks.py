@@ -52,6 +52,10 @@ def _sink(target: Destination, tag: str, live: bool, extra: Mapping[str, Any] | 
 
     batcher = Batcher([target.tag(tag)], live, target.needs_records)
     batcher.extra = {} if extra is None else extra
+    if target.format in ("json", "csv"):
+        from ..ships import Ships
+
+        batcher.watchers.append(Ships(detail=False).hear)
     distributor = Distributor([target], tag, live, gr.logger("feed").warn, tell_of_files=True)
     block, (feed,) = batcher.block(distributor.deliver, distributor.flush), distributor.feeds
     block.status = feed.status
