@@ -41,7 +41,7 @@ Modulation carrier(const Interferer& settings, Random random)
 Modulation voice(const Interferer& settings, Random random)
 {
     constexpr double lowest_hz = 300, highest_hz = 3000, pause_share = 0.25, onset_hz = 30;
-    // At full loudness, the deviation's RMS is about 0.4 of its peak.
+    // At full loudness, the deviation's RMS is a third of its peak.
     constexpr double drive = 7;
     const double deviation_hz = settings.deviation_hz.value_or(5e3);
     const double syllables = settings.rate_hz.value_or(4) / point_rate;

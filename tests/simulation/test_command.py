@@ -5,7 +5,7 @@ import subprocess
 import numpy as np
 import pytest
 import sigmf
-from gnuradio.sparseais import NmeaWriter, simulate
+from gnuradio.sparseais import Interferer, NmeaWriter, simulate
 from gnuradio.sparseais.simulation import line
 from gnuradio.sparseais.station import Station
 
@@ -34,8 +34,10 @@ def test_integer_formats_round_to_the_nearest(tmp_path, format, kind, zero, scal
 
 
 def test_streams_to_stdout(command):
-    data = subprocess.check_output([*command, "simulate", "-", "--seconds", "1"])
-    assert data == simulate(1).samples.tobytes()
+    options = ["--interferer", "voice, ebn0-db=15,channels=A", "--interferer", "pager"]
+    data = subprocess.check_output([*command, "simulate", "-", "--seconds", "1", *options])
+    interferers = [Interferer(kind="voice", ebn0_db=15, channels="A"), Interferer(kind="pager")]
+    assert data == simulate(1, interferers=interferers).samples.tobytes()
 
 
 def test_replaces_a_simulation_but_never_a_recording(tmp_path):
@@ -52,6 +54,7 @@ def test_replaces_a_simulation_but_never_a_recording(tmp_path):
     [
         ("--array", "square:4:1"),
         ("--load", 2),
+        ("--interferer", "voice,15"),
         ("--seed", -1),
         ("--seconds", 1e8, "--rate", "9M"),
         ("--messages", __file__),

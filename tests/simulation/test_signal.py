@@ -3,7 +3,7 @@
 
 import numpy as np
 import pytest
-from gnuradio.sparseais import Scene, Simulator, Transmission, simulate
+from gnuradio.sparseais import Interferer, Scene, Simulator, Transmission, simulate
 from gnuradio.sparseais.simulation import circle
 from hypothesis import given
 from hypothesis import strategies as st
@@ -93,6 +93,7 @@ def test_wander_and_fading_have_their_stated_size():
 @given(st.lists(st.integers(0, 9000), max_size=8))
 def test_samples_do_not_depend_on_how_they_are_read(counts):
     settings = {"seconds": 0.3, "antennas": circle(3, 0.5), "load": 1, "fading": 0.3}
+    settings |= {"echo": 0.5, "gain_step_db": 6, "interferers": [Interferer(kind="voice")]}
     simulator = Simulator(Scene(**settings))
     parts = [simulator.read(count)[0] for count in [*counts, 30_000]]
     assert np.array_equal(np.hstack(parts), simulate(**settings).samples)

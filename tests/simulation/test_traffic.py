@@ -8,7 +8,7 @@ import pyais
 import pytest
 from geographiclib.geodesic import Geodesic
 from gnuradio import blocks, gr, sparseais
-from gnuradio.sparseais import NmeaWriter, Transmission, gmsk_source, simulate
+from gnuradio.sparseais import Interferer, NmeaWriter, Transmission, gmsk_source, simulate
 from gnuradio.sparseais.simulation import Score, score
 
 
@@ -128,6 +128,18 @@ def test_the_block_gives_the_same_samples_and_its_truth():
         ({"messages": "ships.nmea"}, "no AIVDM sentence"),
         ({"messages": [bytes(21)], "load": 0}, "load"),
         ({"script": [Transmission(payload=bytes(21), channel="C")]}, "channels"),
+        ({"channels": "AE"}, "letters A to D"),
+        ({"schedule": "sotdma"}, "random or standard"),
+        ({"schedule": "standard", "ships": 0}, "ships"),
+        ({"schedule": "standard", "message_types": [1]}, "takes no"),
+        ({"messages": [(bytes(21), "A", 7), bytes(21)]}, "every message a slot"),
+        ({"messages": [(bytes(21), "A", -1)]}, "slot must"),
+        ({"messages": [(bytes(21), "A", 7)] * 65}, "share one slot"),
+        ({"messages": [(bytes(21),)]}, "messages cannot be"),
+        ({"echo_delay_us": (0, 1e6)}, "echo_delay_us"),
+        ({"interferers": [Interferer(kind="radar")]}, "carrier, voice or pager"),
+        ({"interferers": [Interferer(offset_hz=30e3)]}, "outside the band"),
+        ({"interferers": [Interferer(channels="C")]}, "among AB"),
         ({"ebno": 3}, "unknown setting 'ebno'"),
     ],
 )
@@ -149,7 +161,7 @@ def test_a_script_too_long_for_memory_is_refused_at_once():
 
 def test_a_message_on_no_known_channel_is_refused():
     with pytest.raises(ValueError, match="channel"):
-        sparseais.simulate(messages=[(bytes(21), "C")])
+        sparseais.simulate(messages=[(bytes(21), "E")])
 
 
 def test_scores_text_in_any_form():

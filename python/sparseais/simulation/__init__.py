@@ -1,8 +1,18 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Simulated scenes with known truth: in memory, as recordings, and scored."""
 
+from typing import Any
+
 from .arrays import circle, line
 from .scenes import Simulation, simulate
 from .scoring import Score, score
 
-__all__ = ["Score", "Simulation", "circle", "line", "score", "simulate"]
+__all__ = ["Score", "Simulation", "circle", "line", "score", "simulate", "slotted_log"]
+
+
+def slotted_log(*args: Any, **options: Any) -> Any:
+    """A log's (payload, channel, slot) in order of slot: see `replay.slotted_log`."""
+    # It needs pyais, which is slow to load.
+    from . import replay
+
+    return replay.slotted_log(*args, **options)

@@ -33,6 +33,8 @@ TRUTH_FIELDS = (
     *("echo", "echo_delay_us", "echo_phase_deg"),
 )
 RECORDER = "sparseais simulate"
+FRAME_SLOTS = 2250
+SLOT_S = 60 / FRAME_SLOTS
 
 
 def scene_paths(path: str | os.PathLike[str]) -> list[Path]:
@@ -124,11 +126,21 @@ def _metadata(scene: Scene, format: str) -> dict[str, object]:
     }
 
 
+def known_seconds(scene: Scene) -> float:
+    """How long the scene lasts at least."""
+    if scene.seconds:
+        return float(scene.seconds)
+    slots = [message[2] for message in scene.messages if len(message) == 3] or [0]
+    last_s = max((burst.toa_s for burst in scene.script), default=0.0)
+    return float(max(last_s, (max(slots) - min(slots)) * SLOT_S))
+
+
 def _check_room(data: Path, scene: Scene, format: str) -> None:
-    parts = 2 * scene.seconds * scene.sample_rate * len(scene.antennas)
+    parts = 2 * known_seconds(scene) * scene.sample_rate * len(scene.antennas)
     needed = parts * np.dtype(FORMATS[format][1]).itemsize
     free = shutil.disk_usage(data.parent).free
     if needed > free:
         raise InputError(
-            f"so many seconds need {needed / 1e9:.1f} GB; {free / 1e9:.1f} GB are free"
+            f"the scene needs {needed / 1e9:.1f} GB and {free / 1e9:.1f} GB are free: "
+            "give fewer seconds"
         )

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from ..errors import InputError
 from ..sparseais_python import Scene, Simulator, Transmission
-from .files import Piece, write_scene
+from .files import Piece, known_seconds, write_scene
 from .scoring import Messages, Score, score
 
 #: Samples over all antennas: 4 GiB.
@@ -49,8 +49,7 @@ def simulate(seconds: float = 0, **settings: Any) -> Simulation:
     too_long = InputError("the scene needs over 4 GiB; stream it from gmsk_source or a Simulator")
     most = MAX_SAMPLES // len(scene.antennas)
     count = round(seconds * scene.sample_rate)
-    last_s = seconds or max((burst.toa_s for burst in scene.script), default=0)
-    if last_s * scene.sample_rate > most:
+    if known_seconds(scene) * scene.sample_rate > most:
         raise too_long
     if seconds:
         samples, sent = simulator.read(count + 1)

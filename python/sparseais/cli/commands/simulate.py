@@ -7,19 +7,20 @@ from pathlib import Path
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from ...errors import InputError
-from ...files import read_text
+from ...logs import LogReader
 from ...simulation import arrays
 from ...simulation.files import FORMATS, Piece, quantise, write_scene
 from ...simulation.scenes import pieces
-from ...sparseais_python import Interferer, Scene, Simulator, read_nmea
+from ...sparseais_python import Interferer, Scene, Simulator
 from ...station import MAX_ANTENNAS
+from ...units import duration
 from ..parameters import HERTZ, Command, with_options
 from ..streams import discard, say
 
 DEFAULT_SECONDS = 10
-MAX_MESSAGES_BYTES = 256 << 20
 SETTINGS = {
     "seed": "The same seed gives the same scene.",
     "channels": "Any of the letters A to D.  [default: those inside the band]",
@@ -105,16 +106,36 @@ def parse_interferer(text: str) -> Interferer:
         raise click.BadParameter(f"{error}; write it like voice,ebn0_db=15") from None
 
 
-def read_messages(path: Path) -> list[tuple[bytes, str]]:
-    text = read_text(path, MAX_MESSAGES_BYTES, errors="replace")
-    faults: list[str] = []
-    messages: list[tuple[bytes, str]] = read_nmea(text, faults)
+def was_given(*names: str) -> bool:
+    source = click.get_current_context().get_parameter_source
+    return any(source(name) != ParameterSource.DEFAULT for name in names)
+
+
+def log_settings(path: Path, seconds: float) -> dict[str, Any]:
+    """The settings that send this log: in its own slots, unless it or the options say otherwise."""
+    # These need pyais, which is slow to load.
+    from ...simulation.replay import messages_of, start_of
+    from ...simulation.slots import in_slots, keeps_time, middle_of
+
+    reader = LogReader()
+    messages = messages_of(path, reader=reader)
+    counts = reader.counts()
     if not messages:
-        cause = faults[0] if faults else "it must be a log of NMEA sentences"
+        cause = counts.first_fault or "it must be a log of NMEA sentences"
         raise InputError(f"{path} holds no whole AIVDM message; {cause}")
-    if faults:
-        say(f"{path}: skipped {len(faults)} (first at {faults[0]})")
-    return messages
+    if counts.bad_lines:
+        say(f"{path}: skipped {counts.bad_lines} (first at {counts.first_fault})")
+    packed = was_given("load", "collisions")
+    if packed or not keeps_time(messages):
+        if not packed:
+            say(f"{path} does not tell its times, so its messages follow each other at once")
+        return {"messages": [(message.payload, message.channel) for message in messages]}
+    settings: dict[str, Any] = {"messages": in_slots(start_of(messages, seconds))}
+    middle = middle_of(message.payload for message in messages)
+    if middle and not was_given("latitude", "longitude"):
+        settings["latitude"], settings["longitude"] = middle
+    say(f"{path}: keeping its timing, {duration(counts.span_s)} in all; --load would pack it")
+    return settings
 
 
 @click.command()
@@ -130,7 +151,7 @@ def read_messages(path: Path) -> list[tuple[bytes, str]]:
 @click.option(
     "--messages",
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="Send the AIVDM sentences of this file, in order.",
+    help="Send this NMEA log, with its own timing; with --load, one message after another.",
 )
 @click.option("--repeat", is_flag=True, help="Start --messages again after the last.")
 @click.option(
@@ -175,10 +196,10 @@ def command(output: str, format: str, messages: Path | None, **options: Any) -> 
     .station.toml. With `-`, the raw samples go to stdout.
     """
     settings = {name: value for name, value in options.items() if value is not None}
-    if messages:
-        settings["messages"] = read_messages(messages)
     if not messages or settings["repeat"]:
         settings.setdefault("seconds", DEFAULT_SECONDS)
+    if messages:
+        settings |= log_settings(messages, settings.get("seconds", 0))
     if {north for _, north in settings.get("antennas", ())} == {0}:
         settings.setdefault("sector_deg", (-60, 60))
     try:
