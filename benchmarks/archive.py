@@ -47,8 +47,10 @@ def command(*args: object) -> Callable[[], object]:
 def fill(path: Path, bursts: list[Any], count: int) -> None:
     """The same codes over and over, filed under many ships and times."""
     stored, pick = cycle([encode(burst).data for burst in bursts]), random.Random(1).randrange
+    labels = {"clock_sigma_s": 0.1, "toa_sigma_s": 4e-7, "level_dbfs": -30.3, "sample": 2**33}
+    labels |= {"slot": 1000, "station": "Pier 4"}
     codes = (
-        Code(data, None, "AB"[k % 2], at, START + at, FIRST_MMSI + pick(SHIPS))
+        Code(data, None, "AB"[k % 2], at, START + at, FIRST_MMSI + pick(SHIPS), **labels)
         for k, data in enumerate(islice(stored, count))
         for at in [k / BURSTS_PER_S]
     )
@@ -80,6 +82,9 @@ def streaming_rows(folder: Path, bursts: list[Any], count: int) -> Rows:
     yield row("replay", "command", count, command("decode", path))
     yield row("redemodulate", "command", count, command("decode", path, "--redemodulate"))
     yield row("export", "command", count, command("archive", "export", path, folder / str(count)))
+    for ending in ("csv", "geojson"):
+        export = command("archive", "export", path, folder / f"{count}.{ending}")
+        yield row(f"export {ending}", "command", count, export)
     yield row(
         "train, 128 atoms",
         "command",

@@ -30,7 +30,8 @@ bool holds(const Symbols& symbols, const pmt::pmt_t& key)
 
 struct Keys {
     const pmt::pmt_t channel = pmt::mp("channel"), mmsi = pmt::mp("mmsi"),
-                     dictionary = pmt::mp("dictionary"), run = pmt::mp("archive_run");
+                     dictionary = pmt::mp("dictionary"), run = pmt::mp("archive_run"),
+                     crc_ok = pmt::mp("crc_ok");
     /// A burst's keys that lie beside the bytes, less the channel and the MMSI.
     const Symbols labels = symbols({"station", "toa_s", "toa_sigma_s", "sample", "unix_ns",
                                     "unix_time", "clock_sigma_s", "slot", "level_dbfs", "aided"});
@@ -176,9 +177,22 @@ Code encode_pdu(const pmt::pmt_t& pdu, Mode mode, const SharedDictionary& dictio
 
 pmt::pmt_t decode_to_pdu(const Code& code, bool with_samples)
 {
-    const pmt::pmt_t pdu = to_pdu(decode(code, with_samples));
-    const pmt::pmt_t meta =
-        code.channel ? pmt::car(pdu) : pmt::dict_delete(pmt::car(pdu), keys().channel);
+    const ais::Burst burst = decode(code, with_samples);
+    const pmt::pmt_t pdu = to_pdu(burst);
+    // A log says nothing of `aided` and `collided`.
+    const bool is_logged = std::isnan(burst.h);
+    const auto is_invented = [&](const pmt::pmt_t& name, const pmt::pmt_t& value) {
+        return name == keys().channel ? !code.channel
+                                      : is_logged && value == pmt::PMT_F && name != keys().crc_ok;
+    };
+    pmt::pmt_t meta = pmt::car(pdu);
+    if (is_logged || !code.channel) {
+        meta = pmt::make_dict();
+        for_each_entry(pmt::car(pdu), [&](const pmt::pmt_t& name, const pmt::pmt_t& value) {
+            if (!is_invented(name, value))
+                meta = pmt::acons(name, value, meta);
+        });
+    }
     return pmt::cons(with_notes(meta, code), pmt::cdr(pdu));
 }
 

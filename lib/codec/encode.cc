@@ -40,6 +40,14 @@ int whole(double value, int limit)
     return value > -limit ? std::lrint(std::min<double>(value, limit)) : -limit;
 }
 
+/// Rounds as a line of JSON does, so that a replay gives the same line. NaN counts as nominal.
+int steps_from(float nominal, float value, float unit, int limit)
+{
+    const double per_unit = std::rint(1 / unit);
+    const double steps = std::rint(value * per_unit) - std::rint(nominal * per_unit);
+    return std::isnan(steps) ? 0 : whole(steps, limit);
+}
+
 int quarter_db(double power) { return whole(40 * std::log10(power), max_quarter_db); }
 
 float peak_power(const Samples& values)
@@ -82,10 +90,8 @@ Header header_of(const Burst& burst, Mode mode)
     if (mode == Mode::faithful && burst.crc_ok()) {
         header.payload = burst.payload;
         header.preamble = likeliest_preamble(burst.symbols);
-        if (std::isfinite(burst.h))
-            header.h_steps = whole((burst.h - ais::nominal_h) / h_unit, max_h_steps);
-        if (std::isfinite(burst.bt))
-            header.bt_steps = whole((burst.bt - ais::nominal_bt) / bt_unit, max_bt_steps);
+        header.h_steps = steps_from(ais::nominal_h, burst.h, h_unit, max_h_steps);
+        header.bt_steps = steps_from(ais::nominal_bt, burst.bt, bt_unit, max_bt_steps);
     }
     if (burst.response.size() > (mode == Mode::faithful ? 0 : 1)) {
         // A step of a quarter of the deviation adds a tenth of it as error.

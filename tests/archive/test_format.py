@@ -169,7 +169,7 @@ def test_a_message_from_a_log_gains_no_measurement_and_no_channel(tmp_path):
     keys = keys_of(record.code.burst_pdu())
     assert (bytes(keys["payload"]), keys["own_ship"], keys["spare_bits"]) == (payload, True, 2)
     invented = {"channel", "snr_db", "level_dbfs", "freq_offset_hz", "noise_power", "h", "bt"}
-    assert not invented & keys.keys()
+    assert not (invented | {"aided", "collided"}) & keys.keys()
     assert record.channel is None and record.size < len(payload) + 6
 
 

@@ -94,6 +94,16 @@ def test_bursts_left_waiting_join_at_the_next_run_and_only_once(path, tmp_path):
         assert (archive.runs()[1].station, archive.runs()[1].source) == ({"name": "P"}, "radio")
 
 
+def test_a_waiting_file_that_cannot_be_read_is_left_alone(path):
+    left = write_archive(path.with_name(f"{path.name}-waiting-{'0' * 12}"), bursts()[:1])
+    with closing(sqlite3.connect(left)) as database:
+        database.execute("PRAGMA user_version = 99")
+    run = Run(path)
+    run.add(1)
+    run.writer.stop()
+    assert added(path) == [(1, 2)] and left.exists()
+
+
 def test_another_runs_waiting_file_is_left_to_it(path):
     first = Run(path)
     with closing(sqlite3.connect(path, timeout=60)) as other:

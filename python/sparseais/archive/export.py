@@ -7,22 +7,37 @@ from pathlib import Path
 
 from ..errors import InputError
 from ..files import protect
-from . import sigmf_export
+from . import message_export, sigmf_export
 from .layout import PathLike
 from .reader import Archive
 from .selection import EVERYTHING, Selection
+
+_ONE_FILE = {
+    ".csv": (message_export.write_csv, message_export.CSV_MARK, "message"),
+    ".geojson": (message_export.write_geojson, message_export.GEOJSON_MARK, "track"),
+}
 
 
 def export(
     archive: Archive, path: PathLike, selection: Selection = EVERYTHING, overwrite: bool = False
 ) -> int:
-    """Gives the number of bursts written. `overwrite` replaces an export, and nothing else."""
+    """Gives how many of `unit(path)` it wrote. `overwrite` replaces an export, and nothing else."""
     name = os.fspath(path)
     if os.path.basename(name) in ("", "-"):
-        raise InputError("the export needs a name, such as out.sigmf-meta")
+        raise InputError("the export needs a name, such as out.csv or out.sigmf-meta")
+    if known := _ONE_FILE.get(Path(name).suffix.lower()):
+        write, mark, _ = known
+        _check_targets((Path(name),), mark, overwrite)
+        return write(archive, selection, Path(name))
     targets = _sigmf_pair(name)
     _check_targets(targets, sigmf_export.MARK.encode(), overwrite)
     return sigmf_export.write(archive, selection, *targets)
+
+
+def unit(path: PathLike) -> str:
+    """What an export of this name holds."""
+    known = _ONE_FILE.get(Path(path).suffix.lower())
+    return known[-1] if known else "burst"
 
 
 def _sigmf_pair(name: str) -> tuple[Path, Path]:
@@ -30,7 +45,7 @@ def _sigmf_pair(name: str) -> tuple[Path, Path]:
     # An ending such as .2027 is part of the name, and names no format.
     if stem == name and re.search(r"\.\d*[A-Za-z][\w-]*$", name):
         raise InputError(
-            f"cannot export as {Path(name).suffix}: name it .sigmf-meta. "
+            f"cannot export as {Path(name).suffix}: name it .csv, .geojson or .sigmf-meta. "
             "For NMEA or JSON, use `sparseais decode ARCHIVE -o FILE`"
         )
     return Path(f"{stem}.sigmf-meta"), Path(f"{stem}.sigmf-data")

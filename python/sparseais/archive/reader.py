@@ -33,6 +33,14 @@ class Run:
     #: The recording, radio or log that it came from.
     source: str | None = None
 
+    @property
+    def place(self) -> tuple[float, float] | None:
+        """The station's latitude and longitude."""
+        match self.station:
+            case {"latitude": int() | float() as north, "longitude": int() | float() as east}:
+                return north, east
+        return None
+
 
 class Record(NamedTuple):
     """One stored burst."""

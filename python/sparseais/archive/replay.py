@@ -39,6 +39,14 @@ class Replay:
             except ValueError:
                 self.damaged += 1
 
+    def search(self, record: Record) -> list[Burst]:
+        """The new messages in its waveform, if that is to be demodulated."""
+        code = record.code
+        if not self._redemodulate and not (code.dictionary and code.mode != "faithful"):
+            return []
+        heard = _demodulated(code.burst())
+        return [burst for burst in heard if self._repeats.is_new(burst, record.run)]
+
     def _noting_messages(self, records: Iterable[Record]) -> Iterator[Record]:
         """Reads ahead, since a burst that lies under this one may have a later record."""
         ahead: deque[Record] = deque()
@@ -55,9 +63,7 @@ class Replay:
         code = record.code
         found = []
         try:
-            if self._redemodulate or (code.dictionary and code.mode != "faithful"):
-                heard = _demodulated(code.burst())
-                found = [burst for burst in heard if self._repeats.is_new(burst, record.run)]
+            found = self.search(record)
             stored = code.burst_pdu(self._samples)
         except ValueError:
             stored = code.burst_pdu(samples=False)

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
+from ..errors import InputError
 from ..sparseais_python import Code
 from .layout import PathLike, is_archive
 from .reader import Archive
@@ -44,7 +45,9 @@ class WaitingFile:
     @classmethod
     def left_beside(cls, archive: PathLike) -> Iterator["WaitingFile"]:
         for path in waiting_files(archive):
-            with suppress(OSError):
+            # One that cannot be read must not keep all later bursts out of the archive.
+            with suppress(OSError, InputError):
+                Archive(path).close()
                 yield cls(path)
 
     def append(

@@ -8,11 +8,11 @@ from typing import Any
 import click
 
 from ...archive import Archive, Selection
-from ...archive.export import export
 from ...archive.sigmf_export import utc_text
 from ...archive.waiting import waiting_files
 from ...errors import InputError
 from ...sparseais_python import CHANNEL_HZ
+from ...units import counted
 from ..selecting import selection_options
 
 _TOTALS = {
@@ -31,7 +31,7 @@ _TOTALS = {
 
 @click.group("archive")
 def command() -> None:
-    """Look into an archive, or export its waveforms."""
+    """Look into an archive, or export its messages, tracks or waveforms."""
 
 
 @command.command("info")
@@ -84,12 +84,19 @@ def _described(totals: dict[str, Any], is_whole: bool) -> str:
 
 @command.command("export")
 @click.argument("path", type=click.Path(dir_okay=False))
-@click.argument("output", metavar="OUT.sigmf-meta", type=click.Path(dir_okay=False))
+@click.argument("output", metavar="OUT", type=click.Path(dir_okay=False))
 @selection_options
 @click.option("--force", is_flag=True, help="Replace OUT if it is an earlier export.")
 def export_command(path: str, output: str, selection: Selection, force: bool) -> None:
-    """Write the stored waveforms as SigMF, with an annotation for each burst."""
+    """Write an archive in the format that OUT's ending names.
+
+    OUT.csv has a row for each message, OUT.geojson a track for each ship, and OUT.sigmf-meta the
+    waveforms, with an annotation for each burst.
+    """
+    # The message fields take a while to load, and `info` needs none.
+    from ...archive.export import export, unit
+
     with Archive(path) as archive:
         count = export(archive, output, selection, force)
     damage = f"; {archive.damage()}" if archive.damage() else ""
-    click.echo(f"{count:,} bursts exported{damage}", err=True)
+    click.echo(f"{counted(count, unit(output))} exported{damage}", err=True)
