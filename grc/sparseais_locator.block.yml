@@ -47,8 +47,8 @@ documentation: |-
   Positions: metres (east, north) of each antenna, in the order of the receiver's inputs.
   Facing: for antennas in a line, the bearing of the side that ships are on.
 
-  It calibrates the array from the ships' own reports, and again whenever the phases jump. It logs what it suspects if they do not fit: swapped cables, wrong positions or a dead antenna.
+  It calibrates the array from the ships' own reports, and again whenever the phases jump or the array turns. It logs what it suspects: swapped cables, wrong positions, a dead antenna, a swaying array or a misplaced station.
 
-  Every burst passes through, with position_check added: consistent, mismatch or unknown. bearing_deg (clockwise from true north) and bearing_sigma_deg are added once the station is sure, and claimed_bearing_deg and claimed_range_m if the message places its transmitter.
+  Every burst passes through, with position_check added: consistent, mismatch (the signal comes from elsewhere, by a false position or a reflection) or unknown. bearing_deg (clockwise from true north) and bearing_sigma_deg are added once the station is sure, with mirror_bearing_deg, the other candidate, on a line; and claimed_bearing_deg and claimed_range_m if the message places its transmitter.
 
 file_format: 1

@@ -3,15 +3,15 @@ import numpy as np
 import pmt
 import pytest
 from gnuradio import blocks, gr, sparseais
-from gnuradio.sparseais.locate import Fix, relocate
+from gnuradio.sparseais.locate import Fix, Locator, relocate
 from support.harbour_array import CIRCLE, SITE, hear, locate, random_gains, report, traffic
 
 GAINS = random_gains(5)
 
 
-def through_block(messages):
-    notices = []
-    block, store = sparseais.locator(*SITE, CIRCLE, notify=notices.append), blocks.message_debug()
+def through_block(messages, block=None):
+    notices, store = [], blocks.message_debug()
+    block = block or sparseais.locator(*SITE, CIRCLE, notify=notices.append)
     graph = gr.top_block()
     graph.msg_connect(block, "bursts", store, "store")
     for message in messages:
@@ -64,9 +64,19 @@ def test_what_cannot_be_located_passes_through():
     three, broken = hear(traffic(5)[:1], CIRCLE[:3])[0], hear(traffic(5)[:1])[0]
     broken.response = [np.nan] * 5
     given = [three.to_pdu(), pmt.intern("hello"), broken.to_pdu(), sparseais.Burst().to_pdu()]
-    messages, notices = through_block(given)
-    assert len(messages) == 4
-    assert notices == ["no bearing: a burst has 3 antennas, but 5 have positions"]
+    block = sparseais.locator(*SITE, CIRCLE)
+    messages, _ = through_block([*given, three.to_pdu()], block)
+    assert len(messages) == 5
+    assert f"{block.rejected} messages" in block.trouble() and block.rejected >= 3
+    assert "a burst has 3 antennas, but 5 have positions" in block.trouble()
+
+
+def test_every_exception_is_counted_and_costs_no_message(monkeypatch):
+    monkeypatch.setattr(Locator, "locate", lambda *_: 1 / 0)
+    block = sparseais.locator(*SITE, CIRCLE)
+    messages, _ = through_block([burst.to_pdu() for burst in hear(traffic(5)[:12])], block)
+    assert len(messages) == block.failures == 12
+    assert "12 messages" in block.trouble() and "division by zero" in block.trouble()
 
 
 def test_a_message_from_a_log_passes_through_untouched():

@@ -73,10 +73,12 @@ def test_a_misplaced_station_accuses_nobody_and_learns_its_place(
     assert f" m {point} of its given position, at latitude 58." in notices[-1]
 
 
-def test_a_site_that_bends_bearings_is_not_taken_for_a_misplaced_one():
-    sent = moored((500, 40e3))
-    outcome = locate(sent, hear(sent, bend=lambda bearing: 8 * np.sin(np.radians(bearing))))
-    assert outcome.locator.status().position is None and outcome.accused == 0
+@pytest.mark.parametrize("seed", [1, 6, 7, 8])
+def test_a_site_that_bends_bearings_is_not_taken_for_a_misplaced_one(seed):
+    sent = traffic(5, seed, ships=10, sector_deg=AHEAD)
+    outcome = locate(sent, hear(sent, LINE, random_gains(5), lambda _: 12), LINE, facing=0)
+    assert outcome.notices == ["the array is calibrated from the ships"]
+    assert outcome.overconfident == 0 and outcome.accused == 0
 
 
 @pytest.mark.parametrize(

@@ -4,14 +4,14 @@
 The station's offset is fitted with it, since either would pass for the other if fitted alone.
 """
 
-from itertools import product
+from itertools import product, starmap
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .geometry import Reals, turn
-from .placing import PRIOR_SIGMA_M, Offset, levers
+from .placing import ADOPTING_EVIDENCE, PRIOR_SIGMA_M, Offset, levers
 from .sightings import Table
 
 # The candidates, in degrees: the bends' size, the angle over which they change, and the scatter
@@ -56,25 +56,29 @@ def _in_line_with_neighbours(
     return np.asarray(squares < 40 * np.median(squares) + 16 * variances)
 
 
-def _likeliest(apart: Reals, deviations: Reals, others: Reals) -> tuple[float, float, float]:
+class _Model(NamedTuple):
+    #: The negative log likelihood.
+    cost: float
+    size: float
+    width: int
+    scatter: float
+
+
+def _likeliest(shapes: dict[int, Reals], deviations: Reals, others: Reals) -> _Model:
     """`others` is the covariance of what the deviations hold besides the bends."""
-    # The offset takes two degrees of freedom.
-    if deviations @ np.linalg.solve(others, deviations) < 2 * (len(deviations) - 2):
-        return STRAIGHT
-    shapes = {width: _kernel(apart, 1, width) for width in WIDTHS}
     # Bordered by the deviations, the factor's last row is their whitened form.
     bordered = np.diag(np.full(len(deviations) + 1, 1e18))
     bordered[-1, :-1] = deviations
 
-    def cost(candidate: tuple[float, float, float]) -> float:
-        size, width, scatter = candidate
-        bordered[:-1, :-1] = (
-            size**2 * shapes[int(width)] + others + scatter**2 * np.eye(len(others))
-        )
+    def model(size: float, width: int, scatter: float) -> _Model:
+        bordered[:-1, :-1] = size**2 * shapes[width] + others + scatter**2 * np.eye(len(others))
         factor = np.linalg.cholesky(bordered)
-        return float(np.sum(factor[-1, :-1] ** 2) / 2 + np.sum(np.log(np.diag(factor)[:-1])))
+        cost = np.sum(factor[-1, :-1] ** 2) / 2 + np.sum(np.log(np.diag(factor)[:-1]))
+        return _Model(float(cost), size, width, scatter)
 
-    return min(product(SIZES, WIDTHS, SCATTERS), key=cost)
+    if deviations @ np.linalg.solve(others, deviations) < 2 * len(deviations):
+        return model(*STRAIGHT)
+    return min(starmap(model, product(SIZES, WIDTHS, SCATTERS)))
 
 
 class Bends:
@@ -88,21 +92,29 @@ class Bends:
         claimed_deg = ships.claimed_deg
         apart = turn(claimed_deg[:, None] - claimed_deg)
         trusted = _in_line_with_neighbours(apart, deviations_deg, variances)
-        among = apart[trusted][:, trusted]
+        shapes = {width: _kernel(apart[trusted][:, trusted], 1, width) for width in WIDTHS}
         # How the deviations follow the offset: per metre, and then per standard error of its prior.
         arms = levers(claimed_deg, ships.ranges_m)[trusted]
         from_given = deviations_deg[trusted] + arms @ offset_m
         arms *= PRIOR_SIGMA_M
-        others = np.diag(variances[trusted]) + arms @ arms.T
-        self._size, self._width, self.scatter_deg = _likeliest(among, from_given, others)
-        others += self.scatter_deg**2 * np.eye(len(others))
-        self._precision = np.linalg.inv(_kernel(among, self._size, self._width) + others)
+
+        def fit(others: Reals) -> tuple[_Model, Reals]:
+            model = _likeliest(shapes, from_given, others)
+            bends = model.size**2 * shapes[model.width] + model.scatter**2 * np.eye(len(others))
+            return model, np.linalg.inv(bends + others)
+
+        noise = np.diag(variances[trusted])
+        (in_place, _), (misplaced, precision) = fits = fit(noise), fit(noise + arms @ arms.T)
+        self.offset = Offset(
+            PRIOR_SIGMA_M * arms.T @ precision @ from_given,
+            PRIOR_SIGMA_M**2 * (np.eye(2) - arms.T @ precision @ arms),
+            in_place.cost - misplaced.cost,
+        )
+        if not (adopted := self.offset.evidence > ADOPTING_EVIDENCE):
+            self.offset = self.offset.set_aside()
+        (_, self._size, self._width, self.scatter_deg), self._precision = fits[adopted]
         self._mmsis, self._claimed = ships.mmsis[trusted], claimed_deg[trusted]
         self._weights = self._precision @ from_given
-        self.offset = Offset(
-            PRIOR_SIGMA_M * arms.T @ self._weights,
-            PRIOR_SIGMA_M**2 * (np.eye(2) - arms.T @ self._precision @ arms),
-        )
 
         # A lone ship some degrees out is a small lie or a narrow bend, and only time tells which.
         self._odd_measured = (claimed_deg - deviations_deg)[~trusted]

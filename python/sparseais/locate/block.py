@@ -28,9 +28,8 @@ class locator(MessageBlock):
         notify: Callable[[str], None] | None = None,
     ) -> None:
         super().__init__("locator")
-        self._notify = notify or gr.logger("locator").info
-        self._locator = Locator(latitude, longitude, positions, facing, self._notify)
-        self._warned = False
+        notify = notify or gr.logger("locator").info
+        self._locator = Locator(latitude, longitude, positions, facing, notify)
         self.add_input("bursts", self._handle)
         self._bursts = self.add_output("bursts")
 
@@ -47,9 +46,7 @@ class locator(MessageBlock):
             if burst.response.size or burst.samples.size:
                 pdu = _with_fix(pdu, self._locator.locate(burst))
         except Exception as error:
-            if not self._warned:
-                self._notify(f"no bearing: {error}")
-            self._warned = True
+            self.report(error)
         self.message_port_pub(self._bursts, pdu)
 
 

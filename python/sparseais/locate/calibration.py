@@ -85,17 +85,19 @@ class Calibration:
         table = replace(table, responses=table.responses[:, self._live])
 
         self.gains: Complexes
-        if previous:
-            self.gains, offset_m = previous.gains, previous.offset.metres
+        offset_m = previous.offset.metres if previous else np.zeros(2)
+        found = None
+        if not offset_m.any() and table.ships() >= SHIPS_TO_PLACE:
+            found = find_offset(self.geometry, table)
+        if previous and found is None:
+            self.gains, rounds = previous.gains, 1
         else:
-            offset_m = self._guess_offset(table)
-            self.gains = guess_gains(self.geometry, table.seen_from(offset_m))
+            offset_m = offset_m if found is None else found
+            self.gains, rounds = guess_gains(self.geometry, table.seen_from(offset_m)), FIRST_ROUNDS
         # The gains and the station's place each rest on the other.
         for _ in range(PLACING_ROUNDS):
             placed = table.seen_from(offset_m)
-            self.gains, self._covariances = refine_gains(
-                self.geometry, placed, self.gains, 1 if previous else FIRST_ROUNDS
-            )
+            self.gains, self._covariances = refine_gains(self.geometry, placed, self.gains, rounds)
             seen = compare(self.geometry, placed, self.gains)
             ships = placed.rows(seen.agree)
             if ships.ships() < FEWEST_SHIPS:
@@ -127,10 +129,6 @@ class Calibration:
         variances += ships.claim_sigmas_deg**2
         self._bends = Bends(ships, seen.deviations_deg[seen.agree], variances, offset_m)
         self.offset: Offset = self._bends.offset
-
-    def _guess_offset(self, table: Table) -> Reals:
-        found = find_offset(self.geometry, table) if table.ships() >= SHIPS_TO_PLACE else None
-        return np.zeros(2) if found is None else found
 
     def _survivors(self, whole: Geometry) -> Geometry:
         if not self.dead:
@@ -264,9 +262,9 @@ class Calibration:
             reading = reading._replace(verdict=Verdict.AGREES)
         elif claim.binding:
             # Were the ship honest, the bend in the direction that it claims would apply.
-            variance = max(variance, self._bends.variance_at(claimed, mmsi)) + sway_deg**2
+            if_honest = max(variance, self._bends.variance_at(claimed, mmsi)) + sway_deg**2
             allowance = BEND_ALLOWANCE_DEG + claim.slack_deg + self.offset.slack_deg(claim)
-            if abs(deviation) > allowance + 3 * math.sqrt(variance) and not np.any(
+            if abs(deviation) > allowance + 3 * math.sqrt(if_honest) and not np.any(
                 np.abs(turn(plausible + bend.correction_deg - claimed)) < allowance
             ):
                 reading = reading._replace(verdict=Verdict.CONTRADICTS)
@@ -276,5 +274,5 @@ class Calibration:
         if not claim.binding:
             return reading
         of_claim = math.hypot(claim.sigma_m, self.offset.sigma_m(claim.bearing_deg + 90))
-        spread = math.hypot(sigma, math.degrees(of_claim / claim.range_m))
-        return reading._replace(deviation=Deviation(deviation, spread))
+        spread = math.hypot(math.sqrt(variance), math.degrees(of_claim / claim.range_m))
+        return reading._replace(deviation=Deviation(deviation, spread, bend.unseen_variance**0.5))

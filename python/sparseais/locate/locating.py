@@ -175,9 +175,7 @@ class Locator:
         if not self.calibration:
             self.trust = Trust(calibration.honest)
         self.calibration = calibration
-        offset = calibration.offset
-        if offset.differs_from(self._told_offset_m):
-            self._told_offset_m = offset.metres * offset.differs_from(np.zeros(2))
+        self._told_offset_m = calibration.offset.to_tell(self._told_offset_m)
         self._report_calibrated(calibration)
 
     def _follow_movement(self) -> None:

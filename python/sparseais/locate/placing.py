@@ -15,6 +15,10 @@ PRIOR_SIGMA_M = 1000
 # A smaller error is within what every claim is allowed.
 NOTABLE_M = 100
 SURE_SIGMAS = 4
+# With few ships, a site that bends bearings can pass for an offset. Of 128 such simulated sites,
+# three reached log odds of 7, and the highest 14. An offset is used from the first, and told beyond
+# the second.
+ADOPTING_EVIDENCE, TELLING_EVIDENCE = 7, 16
 POINTS = ("north", "north-east", "east", "south-east", "south", "south-west", "west", "north-west")
 
 
@@ -23,6 +27,13 @@ class Offset(NamedTuple):
 
     metres: Reals
     covariance: Reals
+    #: The log of how much likelier the ships are with an offset than without.
+    evidence: float
+
+    def set_aside(self) -> "Offset":
+        """No offset, with this one as a further error."""
+        covariance = self.covariance + np.outer(self.metres, self.metres)
+        return Offset(np.zeros(2), covariance, self.evidence)
 
     def sigma_m(self, bearing_deg: float) -> float:
         """The standard error along a bearing."""
@@ -43,8 +54,13 @@ class Offset(NamedTuple):
     def is_near(self, metres: Reals) -> bool:
         return math.dist(self.metres, metres) < self.spread_m
 
-    def differs_from(self, metres: Reals) -> bool:
-        return math.dist(self.metres, metres) > NOTABLE_M + SURE_SIGMAS * self.spread_m
+    def to_tell(self, told_m: Reals) -> Reals:
+        """What was told stands until the ships are sure of something else."""
+        margin_m = NOTABLE_M + SURE_SIGMAS * self.spread_m
+        if math.dist(self.metres, told_m) < margin_m:
+            return told_m
+        is_sure = self.evidence > TELLING_EVIDENCE and math.hypot(*self.metres) > margin_m
+        return self.metres if is_sure else np.zeros(2)
 
 
 def levers(bearings_deg: Reals, ranges_m: Reals) -> Reals:

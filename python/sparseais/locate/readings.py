@@ -22,6 +22,8 @@ class Deviation(NamedTuple):
 
     degrees: float
     sigma_deg: float
+    #: A further error, for what may stand in a direction where no other ship is known.
+    unseen_deg: float
 
 
 class Reading(NamedTuple):

@@ -31,6 +31,8 @@ class _Report(NamedTuple):
     strays: bool
     #: The ship's report before this one did not stray.
     is_news: bool
+    #: The ship has been in line without any allowance for what may stand in its direction.
+    is_clear: bool
 
 
 class Sway(NamedTuple):
@@ -69,9 +71,14 @@ class Steadiness:
         if reading.verdict is Verdict.CONTRADICTS and (not before or before.strays):
             self._reports.pop(sighting.mmsi, None)
             return
-        strays = abs(deviation.degrees) > STRAY_SIGMAS * math.hypot(deviation.sigma_deg, sway_deg)
+        size, sigma_deg = abs(deviation.degrees), math.hypot(deviation.sigma_deg, sway_deg)
+        is_clear = size < STRAY_SIGMAS * sigma_deg or bool(before and before.is_clear)
+        strays = size > STRAY_SIGMAS * math.hypot(
+            sigma_deg, 0 if is_clear else deviation.unseen_deg
+        )
+        is_news = not (before and before.strays)
         self._reports.pop(sighting.mmsi, None)
-        self._reports[sighting.mmsi] = _Report(deviation, strays, not (before and before.strays))
+        self._reports[sighting.mmsi] = _Report(deviation, strays, is_news, is_clear)
         if len(self._reports) > MOST_SHIPS:
             del self._reports[next(iter(self._reports))]
 

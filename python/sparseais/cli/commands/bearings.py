@@ -51,7 +51,7 @@ def command(path: str, station_path: str | None, selection: Selection) -> None:
                     located += fix.bearing_deg is not None
         if not from_array and archive.count(selection):
             raise InputError(f"these bursts of {path} did not come from an array of antennas")
-    damage = f"; {archive.damaged:,} records are damaged" if archive.damaged else ""
+    damage = f"; {words}" if (words := archive.damage()) else ""
     click.echo(f"{located:,} of {bursts:,} bursts have a bearing{damage}", err=True)
 
 
