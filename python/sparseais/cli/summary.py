@@ -9,7 +9,7 @@ from ..flowgraph.health import CLIPPED_SHARE
 from ..units import counted, duration
 from .streams import say
 
-__all__ = ["CLIPPED_SHARE", "print_summary", "summary"]
+__all__ = ["print_summary", "summary"]
 
 
 def print_summary(chain: Chain) -> None:

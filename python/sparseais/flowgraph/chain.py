@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass
 from itertools import pairwise
 from queue import Empty, SimpleQueue
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from gnuradio import gr, sparseais
 
@@ -20,6 +20,9 @@ from .monitor import Monitor
 from .outputs import Outputs, Settings
 from .signals import on_stop_signals
 from .source import Nmea, Replay, Source
+
+if TYPE_CHECKING:
+    from ..ships import Ships
 
 TICK_S = 0.25
 # As much as a radio hands over at once.
@@ -41,6 +44,8 @@ class Options:
     journal: Callable[[str], None] | None = None
     #: Gets the news that the user must see even when other news is not shown.
     warn: Callable[[str], None] | None = None
+    #: The model to keep up to date. Without one, a chain makes its own if an output shows alerts.
+    ships: "Ships | None" = None
 
 
 DEFAULTS = Options()
@@ -48,6 +53,16 @@ DEFAULTS = Options()
 
 def station_name(settings: Settings) -> str:
     return (settings.station and settings.station.name) or settings.tag
+
+
+def make_ships(settings: Settings, warn: Callable[[str], None], detail: bool) -> "Ships":
+    # It needs pyais, which is slow to load.
+    from ..ships import Ships
+
+    station, place = settings.station, None
+    if station and station.latitude is not None and station.longitude is not None:
+        place = station.latitude, station.longitude
+    return Ships(place, warn, detail)
 
 
 class Chain:
@@ -80,10 +95,16 @@ class Chain:
         self._pacer = self._make_pacer()
         self.locator = self._make_locator()
         self.archive = outputs.take_archive()
+        warn = options.warn or self._notify
+        self.ships = options.ships
+        if self.ships is None and outputs.writes_records:
+            self.ships = make_ships(outputs.settings, warn, detail=False)
+        if self.ships is not None:
+            outputs.watch(self.ships.hear)
         if self.archive:
             is_file = os.path.isfile(source.name)
             self.archive.source = os.path.abspath(source.name) if is_file else source.name
-            self.archive.notify = options.warn or self._notify
+            self.archive.notify = warn
         name = station_name(outputs.settings)
         self._monitor = Monitor(source, self.receiver, name, self._notify, options.journal)
 

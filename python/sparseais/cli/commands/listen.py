@@ -1,9 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """`sparseais listen`"""
 
-import sys
-import time
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Literal
@@ -12,17 +9,15 @@ from urllib.parse import urlsplit
 import click
 
 from ...errors import InputError
-from ...flowgraph import Chain, Nmea, Outputs, Settings, Source, on_stop_signals, station_name
-from ...flowgraph.chain import Options
+from ...flowgraph import Nmea, Settings, Source, station_name
 from ...logs import is_link, nmea_source
-from ...radios import Feed, Tuning, find_radio, radio_source
+from ...radios import Tuning, find_radio
 from ...recordings import Hints
 from ...station import MAX_ANTENNAS
+from ..live import LiveStation
 from ..opening import open_file
 from ..parameters import HERTZ
 from ..receiving import receiving_options
-from ..streams import say
-from ..summary import print_summary
 
 
 def gain(text: str) -> float | Literal["auto"]:
@@ -84,46 +79,27 @@ def command(
     hints = Hints(rate, freq, format, channels, audio)
     if channels is None and settings.station:
         channels = len(settings.station.positions) or None
-    if table is None:
-        table = (
-            sys.stdout.isatty() and sys.stderr.isatty() and not (settings.json or settings.quiet)
-        )
-    if table and sys.stdout.isatty():
-        settings = replace(settings, stdout=False)
-
     tuned = gain is not None or ppm or bias_tee
-    remarks = _Remarks()
+    station = LiveStation(settings, table)
     if is_link(source):
         if tuned or hints != Hints():
             raise InputError(f"{source} gives NMEA, so a radio's or a pipe's options do not apply")
-        block = nmea_source(source, station_name(settings), baud, remarks)
+        block = nmea_source(source, station_name(settings), baud, station.say)
         _refuse_loop(block.input.name, settings)
-        _receive(Nmea.of(block), Outputs(settings, live=True), table, remarks)
+        station.receive(lambda: Nmea.of(block))
     elif baud:
         raise InputError("--baud applies only to a serial port")
     elif source == "-" or Path(source).is_fifo():
         if tuned:
             raise InputError("--gain, --ppm and --bias-tee do not apply to a pipe")
-        outputs = Outputs(settings, live=True)
-        _receive(
-            _open_pipe(source, replace(hints, channels=channels), settings), outputs, table, remarks
-        )
+        station.receive(lambda: _open_pipe(source, replace(hints, channels=channels), settings))
     elif Path(source).is_file() and source not in ("rtlsdr", "usrp"):
         raise InputError(f"{source} is a file: use `sparseais decode` for recordings and logs")
     elif format or audio:
         raise InputError("--format and --audio apply only to a pipe: a radio's samples are known")
     else:
         tuning = Tuning(rate, freq or Tuning.freq, gain, channels, ppm, bias_tee)
-        _listen_to_radio(source, tuning, settings, table, remarks)
-
-
-class _Remarks:
-    """Lines of news go to standard error, or above the table while there is one."""
-
-    show: Callable[[str], None] = staticmethod(say)
-
-    def __call__(self, line: str) -> None:
-        self.show(line)
+        station.receive_radio(find_radio(source, tuning))
 
 
 def _refuse_loop(link: str, settings: Settings) -> None:
@@ -141,72 +117,3 @@ def _open_pipe(path: str, hints: Hints, settings: Settings) -> Source | Nmea:
     if isinstance(opened, list):
         return Source.of(opened[0], live=True)
     return Nmea.of(nmea_source(opened, station_name(settings)))
-
-
-def _listen_to_radio(
-    name: str, tuning: Tuning, settings: Settings, table: bool, remarks: _Remarks
-) -> None:
-    def notify(line: str) -> None:
-        status = feed.status()
-        # A failure becomes the command's error.
-        if not status.failure and (status.trouble or not settings.quiet):
-            remarks(line)
-
-    feed = Feed(find_radio(name, tuning), notify)
-    outputs = Outputs(settings, live=True)
-    with on_stop_signals(feed.finish):
-        feed.start()
-        try:
-            # Most radios tell their rate only once they are up.
-            while not (feed.shape or feed.ended()):
-                time.sleep(0.02)
-            if feed.shape:
-                _receive(_source_of(feed), outputs, table, remarks)
-            elif failure := feed.status().failure:
-                raise InputError(failure)
-        finally:
-            feed.stop()
-
-
-def _source_of(feed: Feed) -> Source:
-    def counters() -> dict[str, int]:
-        status = feed.status()
-        return {
-            "overflows": status.overflows,
-            "dropped samples": status.dropped_samples,
-            "reconnections": status.reconnections,
-        }
-
-    assert feed.shape
-    block = radio_source(feed)
-    return Source(
-        feed.radio.name,
-        [(block, antenna) for antenna in range(feed.shape.antennas)],
-        feed.shape.rate,
-        feed.radio.tuning.freq,
-        live=True,
-        trouble=lambda: feed.status().trouble,
-        counters=counters,
-        failure=lambda: feed.status().failure,
-        finish=feed.finish,
-    )
-
-
-def _receive(source: Source | Nmea, outputs: Outputs, table: bool, remarks: _Remarks) -> None:
-    if table and isinstance(source, Source):
-        from ..ship_table import ShipTable
-
-        ships = ShipTable(source, outputs.settings.station)
-        chain = Chain(source, outputs, [ships.tap], remarks)
-        remarks.show = ships.say
-        with ships:
-            chain.run(lambda: ships.draw(chain.receiver.status(), source.trouble()))
-    else:
-        chain = Chain(
-            source,
-            outputs,
-            notify=remarks,
-            options=Options(journal=None if outputs.settings.quiet else remarks),
-        )
-        chain.run()
-    print_summary(chain)
