@@ -43,11 +43,12 @@ target_link_libraries(fuzz_stored_codes PRIVATE sanitized_receiver ${DRACO_LIBRA
 find_package(GTest CONFIG QUIET)
 if(GTest_FOUND)
     # Compiled once, for both programs.
-    file(GLOB case_sources CONFIGURE_DEPENDS kernels/*_test.cc)
-    add_library(kernel_cases OBJECT EXCLUDE_FROM_ALL kernels/main.cc ${case_sources})
+    file(GLOB case_sources CONFIGURE_DEPENDS kernels/*.cc)
+    add_library(kernel_cases OBJECT EXCLUDE_FROM_ALL ${case_sources})
     target_include_directories(kernel_cases PRIVATE ${lib} ${PROJECT_SOURCE_DIR}/include)
     target_link_libraries(kernel_cases PUBLIC GTest::gtest Eigen3::Eigen hwy::hwy)
     target_compile_options(kernel_cases PRIVATE -O0 -D_GLIBCXX_ASSERTIONS)
+    set_source_files_properties(kernels/reference.cc PROPERTIES COMPILE_OPTIONS -O2)
 
     add_executable(kernel_tests EXCLUDE_FROM_ALL)
     target_link_libraries(kernel_tests PRIVATE kernel_cases gnuradio-sparseais)
