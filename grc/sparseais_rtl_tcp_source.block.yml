@@ -23,16 +23,18 @@ parameters:
 - id: gain
   label: Gain (dB)
   dtype: raw
-  default: '40.2'
+  default: 'None'
 - id: ppm
   label: Correction (ppm)
-  dtype: int
+  dtype: real
   default: '0'
   hide: part
 - id: bias_tee
   label: Bias tee
-  dtype: bool
-  default: 'False'
+  dtype: raw
+  default: 'None'
+  options: ['None', 'True', 'False']
+  option_labels: [As the server has it, 'On', 'Off']
   hide: ${ 'none' if bias_tee else 'part' }
 
 outputs:
@@ -43,7 +45,7 @@ asserts:
 - ${ 0 < port < 65535 }
 - ${ 225e3 < sample_rate <= 300e3 or 900e3 < sample_rate <= 3.2e6 }
 - ${ 1e6 <= center_freq <= 4e9 }
-- ${ gain == 'auto' or 0 <= gain <= 50 }
+- ${ gain in (None, 'auto') or 0 <= gain <= 50 }
 - ${ abs(ppm) <= 1000 }
 
 templates:
@@ -53,10 +55,10 @@ templates:
 documentation: |-
   Samples from an RTL-SDR behind an rtl_tcp server. It waits for a server that is not up yet, reconnects when one drops or stalls, and says so on standard error.
 
-  An rx_time tag, in Unix time, marks the first sample and each one that follows a gap. rtl_tcp drops samples without a word, so a loss shows some seconds later, against the host's clock.
+  An rx_time tag, in Unix time, marks the first sample, each one that follows a gap, and each one at which the date is set again. Beside it, lost_s says how much is missing and clock_sigma_s how good the date is. rtl_tcp drops samples without a word, so a loss shows some seconds later, against the host's clock.
 
   Sample rate: 226k to 300k, or 901k to 3.2M.
-  Gain: 0 to 50, or 'auto' in quotes.
+  Gain: None finds the best from the noise floor and clipping, and follows it slowly. Or 0 to 50, or 'auto' in quotes for the tuner's own AGC.
   Correction: only for a crystal more than 60 ppm off. The AIS Receiver learns smaller errors.
   Bias tee: puts DC on the antenna lead, for an amplifier.
 

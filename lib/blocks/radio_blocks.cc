@@ -1,19 +1,22 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "blocks/radio_blocks.h"
 
+#include "blocks/stream_clock.h"
+
 #include <gnuradio/io_signature.h>
 
 #include <sys/socket.h>
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <map>
 
 namespace gr::sparseais {
 namespace {
 
-// Room for a whole chunk at the usual rates, so that the receiver wakes once for it.
-constexpr long buffer_samples = 1 << 17;
+// Half of it takes one of rtl_tcp's buffers whole, so that the receiver wakes once for that.
+constexpr long buffer_samples = 5 << 16;
 constexpr std::chrono::milliseconds patience{100};
 
 gr::io_signature::sptr streams(int count, int item_bytes)
@@ -30,13 +33,15 @@ double seconds_between(const pmt::pmt_t& from, const pmt::pmt_t& to)
 
 } // namespace
 
-queue_source::queue_source(std::shared_ptr<io::SampleQueue> queue, int antennas, hook on_start,
-                           hook on_stop)
-    : sync_block("radio_source", streams(0, 0), streams(antennas, sizeof(gr_complex))),
-      queue_(std::move(queue)), on_start_(std::move(on_start)), on_stop_(std::move(on_stop))
+queue_source::queue_source(std::shared_ptr<io::SampleQueue> queue, int antennas,
+                           const std::string& format, hook on_start, hook on_stop)
+    : sync_block("radio_source", streams(0, 0),
+                 streams(antennas, io::SampleFormat::parse(format).sample_bytes())),
+      queue_(std::move(queue)), packed_(!io::SampleFormat::parse(format).is_native_float()),
+      on_start_(std::move(on_start)), on_stop_(std::move(on_stop))
 {
     for (int antenna = 0; antenna < antennas; ++antenna)
-        set_min_output_buffer(antenna, buffer_samples);
+        set_min_output_buffer(antenna, packed_ ? buffer_samples : buffer_samples / 2);
     // work() does the waiting. The scheduler would add 250 ms to each call that came up empty.
     set_blkd_input_timer_value(0);
 }
@@ -59,28 +64,54 @@ int queue_source::work(int room, gr_vector_const_void_star&, gr_vector_void_star
 {
     if (taken_ == chunk_.count) {
         // Better a counted overflow than a queue of bursts that grows without end.
-        backlog_->wait();
+        backlog_->wait_live();
         auto chunk = queue_->pop(patience);
         if (!chunk)
-            return queue_->ended() ? WORK_DONE : 0;
+            return queue_->ended() ? WORK_DONE : read_socket(room, outputs[0]);
         if (chunk->antennas != outputs.size())
             return WORK_DONE;
         chunk_ = std::move(*chunk);
         taken_ = 0;
-        if (const auto time = chunk_.time)
-            for (std::size_t antenna = 0; antenna < outputs.size(); ++antenna)
-                add_item_tag(
-                    antenna, nitems_written(0), pmt::mp("rx_time"),
-                    pmt::make_tuple(pmt::from_uint64(time->first), pmt::from_double(time->second)));
+        tag(chunk_);
     }
+    return unqueue(room, outputs);
+}
+
+int queue_source::read_socket(int room, void* output)
+{
+    static const auto cu8 = io::SampleFormat::parse("cu8");
+    if (!packed_ && unconverted_.size() < room * cu8.sample_bytes())
+        unconverted_.resize(room * cu8.sample_bytes());
+    const io::Chunk chunk =
+        queue_->read(packed_ ? static_cast<std::uint8_t*>(output) : unconverted_.data(), room);
+    if (!packed_)
+        cu8.convert(unconverted_.data(), chunk.count, static_cast<float*>(output));
+    tag(chunk);
+    return chunk.count;
+}
+
+int queue_source::unqueue(int room, gr_vector_void_star& outputs)
+{
     const std::size_t count = std::min<std::size_t>(room, chunk_.count - taken_);
+    const std::size_t sample_bytes = chunk_.format.sample_bytes();
     for (std::size_t antenna = 0; antenna < outputs.size(); ++antenna) {
-        const std::size_t first = antenna * chunk_.count + taken_;
-        chunk_.format.convert(chunk_.bytes.data() + first * chunk_.format.sample_bytes(), count,
-                              static_cast<float*>(outputs[antenna]));
+        const auto* first = &chunk_.bytes[(antenna * chunk_.count + taken_) * sample_bytes];
+        if (packed_)
+            std::memcpy(outputs[antenna], first, count * sample_bytes);
+        else
+            chunk_.format.convert(first, count, static_cast<float*>(outputs[antenna]));
     }
     taken_ += count;
     return count;
+}
+
+void queue_source::tag(const io::Chunk& chunk)
+{
+    if (!chunk.mark)
+        return;
+    for (const tag_t& tag : time_tags(nitems_written(0), *chunk.mark))
+        for (int antenna = 0; antenna < output_signature()->max_streams(); ++antenna)
+            add_item_tag(antenna, tag);
 }
 
 frame_sink::frame_sink(int socket, double rate, int antennas, int sample_bytes, int batch)

@@ -11,24 +11,32 @@
 
 namespace gr::sparseais {
 
-/// A complex stream per antenna from a queue, with an "rx_time" tag wherever a chunk has a time.
-/// It ends when the queue does.
+/// A stream per antenna from a queue, with time tags wherever a chunk has a mark. It ends when the
+/// queue does.
 class queue_source : public gr::sync_block {
 public:
     using hook = std::function<void()>;
 
-    queue_source(std::shared_ptr<io::SampleQueue> queue, int antennas, hook on_start, hook on_stop);
+    /// The streams' `format` is "cf32", or else that of all the queue's samples.
+    queue_source(std::shared_ptr<io::SampleQueue> queue, int antennas, const std::string& format,
+                 hook on_start, hook on_stop);
 
     bool start() override;
     bool stop() override;
     int work(int room, gr_vector_const_void_star&, gr_vector_void_star& outputs) override;
 
 private:
+    int read_socket(int room, void* output);
+    int unqueue(int room, gr_vector_void_star& outputs);
+    void tag(const io::Chunk& chunk);
+
     const std::shared_ptr<io::SampleQueue> queue_;
+    const bool packed_;
     const hook on_start_, on_stop_;
     std::optional<Backlog> backlog_;
     io::Chunk chunk_;
     std::size_t taken_ = 0;
+    std::vector<std::uint8_t> unconverted_;
 };
 
 /// Writes what a stock SoapySDR or UHD source gives to a socket, in frames that tell of its gaps.

@@ -11,7 +11,7 @@ from support.listening import Listener, few_ships, wait_until
 from support.mock_radios import MOCKS, MockDevice, MockHeimdall, MockRtlTcp
 
 
-def test_with_no_options_the_first_dongle_is_opened_with_its_bias_tee_off(
+def test_with_no_options_the_first_dongle_is_opened_and_its_bias_tee_left_alone(
     command, mock_environment
 ):
     with (
@@ -22,8 +22,8 @@ def test_with_no_options_the_first_dongle_is_opened_with_its_bias_tee_off(
         listener.hear(radio, seed=1)
         listener.end()
     told = radio.told
-    assert [float(told[key]) for key in ("rate", "freq", "gain", "agc")] == [1536e3, 162e6, 40.2, 0]
-    assert (told["biastee"], told["serial"], told["bufflen"]) == ("false", "", "81920")
+    assert [float(told[key]) for key in ("rate", "freq", "agc")] == [1536e3, 162e6, 0]
+    assert (told["serial"], told["bufflen"]) == ("", "81920")
     assert told["stream"] == "CS8"
 
 
@@ -69,7 +69,8 @@ def test_a_usrp_s_channels_are_tuned_at_one_instant(command, mock_environment):
 @pytest.mark.parametrize(
     ("kind", "options", "cause"),
     [
-        ("soapy", ["soapy:driver=absent"], "apt install --no-install-recommends soapysdr-module-"),
+        ("soapy", ["soapy:driver=lime"], "install --no-install-recommends soapysdr-module-lms7"),
+        ("soapy", ["soapy:driver=plutosdr"], "build pothosware/SoapyPlutoSDR"),
         ("soapy", ["soapy:driver=mock", "--rate", "1M"], "Unsupported sample rate"),
         ("soapy", ["soapy:driver=mock", "--gain", "70"], "0 to 49.6 dB"),
         ("soapy", ["soapy:driver=mock", "--bias-tee"], "biastee"),

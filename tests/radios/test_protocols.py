@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 from gnuradio.sparseais.errors import InputError
 from gnuradio.sparseais.radios import Tuning, find_radio
-from gnuradio.sparseais.radios.radio import Gap, Notice, RadioDown, Samples
+from gnuradio.sparseais.radios.radio import Gap, Notice, RadioDown, Samples, SampleStream, Tuned
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support.mock_radios import FREQ, heimdall_frame, suite_packet
@@ -30,9 +30,9 @@ class Script:
     def __init__(self, data, piece):
         self.data, self.piece, self.sent = data, piece, b""
 
-    def recv_into(self, into):
+    def recv_into(self, into, _, peek):
         count = min(len(into), len(self.data), self.piece)
-        into[:count], self.data = self.data[:count], self.data[count:]
+        into[:count], self.data = self.data[:count], self.data[0 if peek else count :]
         return count
 
     def sendall(self, data):
@@ -60,7 +60,9 @@ def follow(scheme, data, control=b"", piece=1 << 20, **tuning):
         pytest.raises((RadioDown, InputError)) as end,
     ):
         for event in radio.stream(Hurried()):
-            events.append(event)
+            if isinstance(event, SampleStream):
+                raise RadioDown("the rest is read by the flowgraph")
+            events += [] if isinstance(event, Tuned) else [event]
     return events, end.value, [script.sent for script in scripts.values()]
 
 
@@ -85,17 +87,11 @@ def kinds(events):
     return [type(event) for event in events]
 
 
-@pytest.mark.parametrize("piece", [1, 3, 7, 1000])
-def test_rtl_tcp_keeps_i_and_q_paired_however_the_bytes_come(piece):
-    data = bytes(range(201))
-    events, _, _ = follow("rtl_tcp", GREETING + data, piece=piece)
-    assert b"".join(event.raw.tobytes() for event in events) == data[:200]
-
-
 @pytest.mark.parametrize(
     ("tuning", "commands"),
     [
-        ({}, {2: 288_000, 1: FREQ, 3: 1, 4: 402, 14: 0}),
+        ({}, {2: 288_000, 1: FREQ, 3: 1, 4: 402}),
+        ({"ppm": -2.5, "gain": 0}, {2: 288_000, 5: 2**32 - 2, 1: FREQ + 81, 3: 1, 4: 0}),
         (
             {"gain": "auto", "ppm": -80, "bias_tee": True, "rate": 1.536e6},
             {2: 1_536_000, 5: 2**32 - 80, 1: FREQ, 3: 0, 14: 1},
@@ -110,7 +106,7 @@ def test_rtl_tcp_commands(tuning, commands):
 def test_heimdall_gives_each_antenna_bit_for_bit_and_skips_the_stale_frames():
     (event,), _, (sent, _) = heimdall(frame(2), piece=5, antennas=2)
     assert (event.raw.tobytes(), event.rate) == (SAMPLES[:2].tobytes(), RATE)
-    assert sent == b"streaming" + b"IQDownload" * 3
+    assert sent == b"streaming" + b"IQDownload" * 3 + b"q"
 
 
 def test_heimdall_is_retuned_only_if_it_must_be():

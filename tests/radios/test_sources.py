@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Radios' names, and their blocks as Python offers them."""
 
+import socket
+
 import numpy as np
 import pmt
 import pytest
@@ -63,19 +65,37 @@ def connect(source, antennas):
     return top, sinks
 
 
-def test_a_dropped_frame_moves_the_time_tag_by_its_length_and_the_block_runs_twice():
+def tagged(sink, key):
+    return [pmt.to_python(tag.value) for tag in sink.tags() if str(tag.key) == key]
+
+
+@pytest.mark.parametrize("piece", [7, 1001])
+def test_rtl_tcp_keeps_i_and_q_paired_however_the_bytes_come(piece):
+    data = np.random.default_rng(1).integers(0, 256, 50_000, np.uint8)
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        top, (sink,) = connect(sparseais.rtl_tcp_source(*server.getsockname()), 1)
+        top.start()
+        with server.accept()[0] as client:
+            client.sendall(b"RTL0" + bytes(8))
+            for first in range(0, len(data), piece):
+                client.sendall(data[first : first + piece])
+            wait_until(lambda: 2 * sink.nitems_read(0) == len(data), lambda: "all the samples")
+            top.stop()
+            top.wait()
+    np.testing.assert_array_equal(np.array(sink.data()).view(float) * 128 + 127.5, data)
+
+
+def test_a_dropped_frame_is_tagged_with_its_length_and_the_block_runs_twice():
     with MockHeimdall(antennas=2).start() as radio:
         source = sparseais.kraken_source("127.0.0.1", radio.port, "kraken", 2, radio.rate)
         top, sinks = connect(source, 2)
         top.start()
         wait_until(sinks[1].tags, lambda: "the first tag")
         radio.drop(3)
-        wait_until(lambda: len(sinks[1].tags()) > 1, lambda: "the second tag")
+        wait_until(lambda: any(tagged(sinks[1], "lost_s")), lambda: "the tag of the loss")
         top.stop()
         top.wait()
-        first, second = sinks[1].tags()[:2]
-        times = np.subtract(pmt.to_python(second.value), pmt.to_python(first.value))
-        assert times.sum() * radio.rate == pytest.approx(second.offset + 3 * radio.frame, abs=0.01)
+        assert sum(tagged(sinks[1], "lost_s")) * radio.rate == pytest.approx(3 * radio.frame)
         assert (source.status().overflows, source.status().dropped_samples) == (1, 3 * radio.frame)
 
         sinks[1].reset()

@@ -2,6 +2,7 @@
 """Radios that exist only on loopback. Each hears noise in real time, and what `play` gives it."""
 
 import json
+import select
 import socket
 import struct
 import tempfile
@@ -11,6 +12,8 @@ from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
+
+from .mock_tuner import Tuner
 
 NOISE_RMS = 0.02
 FREQ = 162_000_000
@@ -138,9 +141,27 @@ class MockRadio:
                 time.sleep(0.0005)
 
 
-class MockRtlTcp(MockRadio):
-    def __init__(self, **options):
+class MockDongle(MockRadio):
+    """With `air_gain`, what it hears is scaled by that and goes through its tuner."""
+
+    def __init__(self, tuner="R820T", air_gain=None, **options):
         super().__init__(**options)
+        self.tuner = Tuner(tuner)
+        self._air_gain = air_gain
+
+    def _converted(self, samples, zero, scale):
+        if self._air_gain:
+            samples = self.tuner.output(samples * np.float32(self._air_gain), self.rate)
+        return to_bytes(samples, zero, scale)
+
+
+class MockRtlTcp(MockDongle):
+    """`bias_tee` starts as rtl_tcp's -T leaves it."""
+
+    def __init__(self, bias_tee=False, **options):
+        super().__init__(**options)
+        self.bias_tee = bias_tee
+        self._bytes_to_lose = 0
         listener = socket.socket()
         listener.bind(("127.0.0.1", 0))
         self._sockets.append(listener)
@@ -148,12 +169,28 @@ class MockRtlTcp(MockRadio):
         self.port = listener.getsockname()[1]
         self.name = f"rtl_tcp://127.0.0.1:{self.port}"
 
+    def lose_a_byte(self):
+        self._bytes_to_lose = 1
+
     def _serve(self, client):
         client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        client.sendall(struct.pack(">4sII", b"RTL0", 5, 29))
-        self.told = dict(struct.iter_unpack(">BI", client.recv(1024)))
+        client.sendall(struct.pack(">4sII", b"RTL0", self.tuner.number, len(self.tuner.steps)))
+        self.told = {}
         for samples, _ in self._frames():
-            self._send(client, to_bytes(samples, 127.5, 127.5).tobytes())
+            self._obey(client)
+            lost, self._bytes_to_lose = self._bytes_to_lose, 0
+            self._send(client, self._converted(samples, 127.5, 127.5).tobytes()[lost:])
+
+    def _obey(self, client):
+        while select.select([client], [], [], 0)[0]:
+            if len(command := client.recv(5, socket.MSG_WAITALL)) < 5:
+                raise ConnectionResetError
+            code, value = struct.unpack(">Bi", command)
+            self.told[code] = value
+            if code == 0x04:
+                self.tuner.set_gain(value)
+            elif code == 0x0E:
+                self.bias_tee = bool(value)
 
 
 def heimdall_frame(samples, rate, index=0, end_ms=0, kind=0, freq=FREQ, synced=1, noise_source=0):
@@ -189,27 +226,40 @@ class MockKraken(MockRadio):
 
 
 class MockHeimdall(MockKraken):
+    """Like iq_server.c, it `dies` if a client leaves while it owes that client a frame."""
+
     scheme = "kraken"
     frame_s = 0.05
+    died = False
+    farewell = None
 
     def _serve(self, client):
         if client.recv(1024) != b"streaming":
             return
+        for frame in self._packed_frames():
+            if select.select([client], [], [], 0)[0]:
+                self.died = True
+                return
+            self._send(client, frame)
+            # After a reset, the server's buffer still holds the last request.
+            try:
+                self.farewell = client.recv(1024)
+            except ConnectionResetError:
+                self.died = True
+                raise
+            if self.farewell != b"IQDownload":
+                return
+
+    def _packed_frames(self):
         # What the double buffer kept from an hour ago.
         for index in range(2):
             old = self._noise[:, : self.frame]
-            client.sendall(
-                heimdall_frame(old, self.rate, index, self._ms() - 3_600_000, 0, self.freq)
-            )
-            if client.recv(1024) != b"IQDownload":
-                return
+            yield heimdall_frame(old, self.rate, index, self._ms() - 3_600_000, 0, self.freq)
         index = 72_000
         for samples, dropped in self._frames():
             index += 1 + dropped
             fields = {"freq": self.freq, **self.marks}
-            self._send(client, heimdall_frame(samples, self.rate, index, self._ms(), **fields))
-            if client.recv(1024) != b"IQDownload":
-                return
+            yield heimdall_frame(samples, self.rate, index, self._ms(), **fields)
 
     def _ms(self):
         return round(1000 * (self._began_unix + self._index / self.rate))
@@ -226,11 +276,17 @@ class MockHeimdall(MockKraken):
 
 
 class MockKrakenSuite(MockKraken):
+    """Like tcp_data_server.cpp, it drops a client if a packet does not fit its `send_buffer`."""
+
     scheme = "kraken2"
+    send_buffer = 1 << 22
 
     def _serve(self, client):
         for samples, _ in self._frames():
-            self._send(client, suite_packet(samples, **{"freq": self.freq, **self.marks}))
+            packet = suite_packet(samples, **{"freq": self.freq, **self.marks})
+            self._send(client, packet[: self.send_buffer])
+            if len(packet) > self.send_buffer:
+                return
 
     def _control(self, client):
         settings = {"center_freq": self.freq, "gain": 49.6, "sample_rate": self.rate}
@@ -244,7 +300,7 @@ class MockKrakenSuite(MockKraken):
             client.sendall(report + b'{"status":"success"}\n')
 
 
-class MockDevice(MockRadio):
+class MockDevice(MockDongle):
     """The hardware behind mock_soapy.cc and the USRP stand-in, which find it at `path`."""
 
     BUSY, FORBIDDEN = -6, -3
@@ -254,6 +310,8 @@ class MockDevice(MockRadio):
         self.name = name
         self.refusal = None
         self.calls = []
+        #: What librtlsdr prints as it opens the dongle.
+        self.banner = f"Found Rafael Micro {self.tuner.name} tuner"
         self._folder = tempfile.TemporaryDirectory()
         self.path = str(Path(self._folder.name, "device"))
         listener = socket.socket(socket.AF_UNIX)
@@ -267,15 +325,32 @@ class MockDevice(MockRadio):
 
     def _serve(self, client):
         client.sendall(struct.pack("i", self.refusal or self.antennas))
-        with client.makefile("rb") as lines:
-            for line in lines:
-                key, _, value = line.decode().strip().partition(" ")
-                self.told[key] = value
-                self.calls.append(key)
-                if key == "stream":
-                    return self._stream(client, lines)
+        with client.makefile("rb", buffering=0) as lines:
+            if self._obey(client, lines):
+                self._stream(client, lines)
 
-    def _stream(self, client, _):
+    def _obey(self, client, lines):
+        """Returns whether the stream starts, rather than that the driver has left."""
+        for line in lines:
+            key, _, value = line.decode().strip().partition(" ")
+            self.told[key] = value
+            self.calls.append(key)
+            if key == "which_tuner":
+                client.sendall(
+                    struct.pack("8s120s", self.tuner.name.encode(), self.banner.encode())
+                )
+            elif key == "tuner_tenths":
+                self.tuner.set_gain(round(float(value)))
+            elif key == "stream":
+                return True
+        return False
+
+    def _stream(self, client, lines):
+        def obey():
+            with suppress(OSError, ValueError):
+                self._obey(client, lines)
+
+        threading.Thread(target=obey, daemon=True).start()
         tick = 0
         for samples, dropped in self._frames():
             tick += dropped * self.frame
@@ -284,7 +359,7 @@ class MockDevice(MockRadio):
                 self._fault, count = None, -1
             header = struct.pack("qii", tick, count, dropped)
             if self.told["stream"] == "CS8":
-                samples = to_bytes(samples, 127.4, 128) ^ np.uint8(0x80)
+                samples = self._converted(samples, 127.4, 128) ^ np.uint8(0x80)
             self._send(client, header + samples.tobytes())
             tick += self.frame
 

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-// A SoapySDR module whose device is `MockDevice` in mock_radios.py. As "rtlsdr" it fails and
-// overflows the way SoapyRTLSDR does; as "mock" it has several channels, no clock, and can send.
+// A SoapySDR module whose device is `MockDevice` in mock_radios.py. As "rtlsdr", "airspy",
+// "airspyhf", "hackrf" and "sdrplay" it has the gains, rates, settings and failures of those
+// drivers. As "mock" it has several channels, no clock, and can send.
 #include <SoapySDR/Device.hpp>
+#include <SoapySDR/Logger.hpp>
 #include <SoapySDR/Registry.hpp>
 
 #include <poll.h>
@@ -12,6 +14,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <map>
 #include <stdexcept>
 
 namespace {
@@ -19,22 +22,94 @@ namespace {
 using SoapySDR::Kwargs;
 using std::string;
 
+struct Driver {
+    std::vector<std::pair<string, SoapySDR::Range>> gains;
+    SoapySDR::RangeList rates;
+    std::vector<string> frequencies, settings, stream_args;
+    string absent;
+};
+
+const std::map<string, Driver> drivers = {
+    {"rtlsdr",
+     {{{"TUNER", {0, 49.6}}},
+      {{225001, 300000}, {900001, 3200000}},
+      {"RF", "CORR"},
+      {"biastee"},
+      {"bufflen", "buffers"},
+      "No RTL-SDR devices found!"}},
+    {"airspy",
+     {{{"LNA", {0, 15}}, {"MIX", {0, 15}}, {"VGA", {0, 15}}},
+      {{10e6, 10e6}, {2.5e6, 2.5e6}},
+      {"RF"},
+      {"biastee"},
+      {},
+      "Unable to open AirSpy device"}},
+    {"airspyhf",
+     {{{"LNA", {0, 6}}, {"RF", {-48, 0}}},
+      {{768e3, 768e3}, {384e3, 384e3}, {192e3, 192e3}},
+      {"RF"},
+      {},
+      {},
+      "Unable to open AirspyHF device"}},
+    {"hackrf",
+     {{{"LNA", {0, 40}}, {"AMP", {0, 14}}, {"VGA", {0, 62}}},
+      {{1e6, 1e6}, {2e6, 2e6}, {3e6, 3e6}},
+      {"RF"},
+      {"bias_tx"},
+      {},
+      "no hackrf device matches"}},
+    {"sdrplay",
+     {{{"IFGR", {20, 59}}, {"RFGR", {0, 9}}},
+      {{192e3, 192e3}, {250e3, 250e3}, {2e6, 10.66e6}},
+      {"RF", "CORR"},
+      {"biasT_ctrl"},
+      {},
+      "no available RSP devices found"}},
+    {"mock",
+     {{{"PGA", {0, 49.6}}},
+      {{96000, 96000}, {288000, 288000}, {2e6, 20e6}},
+      {"RF"},
+      {},
+      {},
+      "No devices found"}},
+};
+
+SoapySDR::ArgInfoList described(const std::vector<string>& keys)
+{
+    SoapySDR::ArgInfoList list;
+    for (const string& key : keys)
+        list.emplace_back().key = key;
+    return list;
+}
+
+// Like the real drivers, it leaves the overall gain and frequency to SoapySDR, which spreads each
+// over its parts.
 class Mock : public SoapySDR::Device {
 public:
-    explicit Mock(Kwargs args) : rtlsdr(args["driver"] == "rtlsdr")
+    explicit Mock(Kwargs args)
+        : driver(drivers.at(args["driver"])), rtlsdr(args["driver"] == "rtlsdr")
     {
         sockaddr_un address{AF_UNIX, {}};
         const string path = args.count("socket") ? args["socket"] : std::getenv("MOCK_DEVICE");
         path.copy(address.sun_path, sizeof address.sun_path - 1);
         if (connect(fd, reinterpret_cast<sockaddr*>(&address), sizeof address) ||
             !read(&channels, 4))
-            throw std::runtime_error("No RTL-SDR devices found!");
+            throw std::runtime_error(driver.absent);
+        if (channels == -3) {
+            // A dongle whose strings cannot be read is left out of the search.
+            SoapySDR::log(SOAPY_SDR_ERROR, "rtlsdr_get_device_usb_strings(0) failed");
+            throw std::runtime_error(driver.absent);
+        }
         if (channels < 0) {
-            std::fprintf(stderr, "%s error %d\n",
-                         channels == -3 ? "usb_open" : "usb_claim_interface", channels);
+            std::fprintf(stderr, "usb_claim_interface error %d\n", channels);
             throw std::runtime_error("Unable to open RTL-SDR device");
         }
         tell("serial", args["serial"]);
+        if (rtlsdr) {
+            tell("which_tuner", "");
+            read(&tuner, sizeof tuner);
+            std::fprintf(stderr, "%s\n", tuner.banner);
+        }
     }
 
     ~Mock() override { close(fd); }
@@ -42,32 +117,53 @@ public:
     size_t getNumChannels(int) const override { return channels; }
     bool hasHardwareTime(const string&) const override { return rtlsdr; }
     bool hasGainMode(int, size_t) const override { return true; }
-    bool hasFrequencyCorrection(int, size_t) const override { return rtlsdr; }
-    std::vector<string> listGains(int, size_t) const override { return {"TUNER"}; }
-    SoapySDR::Range getGainRange(int, size_t, const string&) const override { return {0, 49.6}; }
-    double getFrequency(int, size_t) const override { return freq; }
     double getSampleRate(int, size_t) const override { return rate; }
     size_t getStreamMTU(SoapySDR::Stream*) const override { return 1 << 16; }
-
-    SoapySDR::RangeList getSampleRateRange(int, size_t) const override
-    {
-        if (rtlsdr)
-            return {{225001, 300000}, {900001, 3200000}};
-        return {{96000, 96000}, {288000, 288000}, {2e6, 20e6}};
-    }
-
-    SoapySDR::ArgInfoList getSettingInfo() const override { return rtlsdr_keys({"biastee"}); }
+    SoapySDR::RangeList getSampleRateRange(int, size_t) const override { return driver.rates; }
+    std::vector<string> listFrequencies(int, size_t) const override { return driver.frequencies; }
+    SoapySDR::ArgInfoList getSettingInfo() const override { return described(driver.settings); }
 
     SoapySDR::ArgInfoList getStreamArgsInfo(int, size_t) const override
     {
-        return rtlsdr_keys({"bufflen", "buffers"});
+        return described(driver.stream_args);
     }
 
+    std::vector<string> listGains(int, size_t) const override
+    {
+        std::vector<string> names;
+        for (const auto& gain : driver.gains)
+            names.push_back(gain.first);
+        return names;
+    }
+
+    SoapySDR::Range getGainRange(int, size_t, const string& name) const override
+    {
+        if (string(tuner.name) == "E4000")
+            return {-1, 42};
+        return std::map<string, SoapySDR::Range>(driver.gains.begin(), driver.gains.end()).at(name);
+    }
+
+    void setGain(int, size_t, const string& name, double gain) override
+    {
+        tell("gain:" + name, values["gain:" + name] = gain);
+        // SoapyRTLSDR cuts the gain to whole decibels.
+        if (rtlsdr)
+            tell("tuner_tenths", int(gain) * 10);
+    }
+
+    double getGain(int, size_t, const string& name) const override
+    {
+        return values["gain:" + name];
+    }
+
+    void setFrequency(int, size_t, const string& name, double to, const Kwargs&) override
+    {
+        tell(name == "RF" ? "freq" : "ppm", values[name] = rtlsdr ? int(to) : to);
+    }
+
+    double getFrequency(int, size_t, const string& name) const override { return values[name]; }
     void writeSetting(const string& key, const string& value) override { tell(key, value); }
     void setGainMode(int, size_t, bool automatic) override { tell("agc", automatic); }
-    void setGain(int, size_t, const string&, double gain) override { tell("gain", gain); }
-    void setFrequency(int, size_t, double to, const Kwargs&) override { tell("freq", freq = to); }
-    void setFrequencyCorrection(int, size_t, double ppm) override { tell("ppm", ppm); }
     void setSampleRate(int, size_t, double value) override { tell("rate", rate = value); }
 
     SoapySDR::Stream* setupStream(int, const string& format, const std::vector<size_t>& chosen,
@@ -113,14 +209,6 @@ public:
     }
 
 private:
-    SoapySDR::ArgInfoList rtlsdr_keys(std::initializer_list<const char*> keys) const
-    {
-        SoapySDR::ArgInfoList list;
-        for (const char* key : keys)
-            list.emplace_back().key = key;
-        return rtlsdr ? list : SoapySDR::ArgInfoList{};
-    }
-
     bool read(void* into, ssize_t size) { return recv(fd, into, size, MSG_WAITALL) == size; }
 
     bool read_frame()
@@ -143,11 +231,16 @@ private:
         send(fd, line.data(), line.size(), MSG_NOSIGNAL);
     }
 
+    const Driver& driver;
     const bool rtlsdr;
+    struct {
+        char name[8], banner[120];
+    } tuner{};
+    mutable std::map<string, double> values;
     const int fd = socket(AF_UNIX, SOCK_STREAM, 0);
     int channels = 0;
     size_t used = 1, width = 8;
-    double rate = 1, freq = 0;
+    double rate = 1;
     struct {
         long long tick;
         int count, overflowed;
@@ -159,7 +252,10 @@ private:
 SoapySDR::KwargsList find(const Kwargs& args) { return {args}; }
 SoapySDR::Device* make(const Kwargs& args) { return new Mock(args); }
 
-const SoapySDR::Registry as_rtlsdr("rtlsdr", find, make, SOAPY_SDR_ABI_VERSION);
-const SoapySDR::Registry as_mock("mock", find, make, SOAPY_SDR_ABI_VERSION);
+const SoapySDR::Registry registered[] = {
+    {"rtlsdr", find, make, SOAPY_SDR_ABI_VERSION},   {"airspy", find, make, SOAPY_SDR_ABI_VERSION},
+    {"airspyhf", find, make, SOAPY_SDR_ABI_VERSION}, {"hackrf", find, make, SOAPY_SDR_ABI_VERSION},
+    {"sdrplay", find, make, SOAPY_SDR_ABI_VERSION},  {"mock", find, make, SOAPY_SDR_ABI_VERSION},
+};
 
 } // namespace

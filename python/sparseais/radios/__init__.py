@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Live radios as source blocks.
 
-A driver (`radio.Radio`) turns one connection into events. A `Feed` keeps it connected and times
-its samples, and `radio_source` hands them to a flowgraph.
+A driver (`radio.Radio`) turns one connection into events. A `Feed` keeps it connected and sets
+its gain, and `radio_source` hands them to a flowgraph.
 """
 
 from .feed import Feed, RadioStatus

@@ -16,21 +16,29 @@ import sys
 from collections import deque
 from dataclasses import asdict
 from functools import partial
+from pathlib import Path
 from threading import Event, Thread
-from typing import NamedTuple
+from typing import IO, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from ..errors import InputError
 from . import rtl_chip
 from .link import STALL_S, Link
-from .radio import Events, Gap, Radio, RadioDown, Samples, Shape, Tuning
+from .radio import Events, Gap, Radio, RadioDown, Remark, Samples, Shape, Tuned, Tuning
 
 #: frame_sink::header in lib/blocks/radio_blocks.h.
 FRAME = struct.Struct("=ddIII4x")
+#: A new gain in dB, sent to the process.
+GAIN = struct.Struct("=d")
 #: The process's exit status when no retry can help. Its last line says why.
 REFUSED = 3
 # Wide enough that the tuner's filter, not the chip's weak decimator, rejects strong neighbours.
 RTLSDR_RATE = 1_536_000
+USB_DEVICES = Path("/sys/bus/usb/devices")
 _EXIT_S = 0.3
+_OPENED = "opened "
 
 _NO_DEVICE = "no device was found: plug it in, and check its cable and the serial or address given"
 _BUSY = (
@@ -41,16 +49,29 @@ _FORBIDDEN = (
     "no permission to open the device: install its udev rules, join the group plugdev, "
     "and plug it in again"
 )
-# What librtlsdr, SoapyRTLSDR and UHD print. The first match counts.
+_UNOPENED = (
+    "the device cannot be opened: plug it in, close any program that has it, "
+    "and join the group plugdev"
+)
+_NO_IMAGES = (
+    "the USRP's images are missing: run `sudo apt install uhd-host`, "
+    "then `sudo uhd_images_downloader`"
+)
+# What librtlsdr, the SoapySDR drivers and UHD print. The first match counts.
 _DIAGNOSES = {
     "usb_open error -3": _FORBIDDEN,
+    "rtlsdr_get_device_usb_strings": _FORBIDDEN,
     "insufficient permissions": _FORBIDDEN,
     "usb_claim_interface error": _BUSY,
     "Unable to open RTL-SDR device": _BUSY,
-    "uhd_images_downloader": "the USRP's images are missing: run `sudo uhd_images_downloader`",
+    "uhd_images_downloader": _NO_IMAGES,
     "No RTL-SDR devices found": _NO_DEVICE,
     "rtlsdr_get_index_by_serial": _NO_DEVICE,
     "No devices found": _NO_DEVICE,
+    # These drivers say the same of a device that is absent, busy or forbidden.
+    "Unable to open Air": _UNOPENED,
+    "no hackrf device matches": _UNOPENED,
+    "no available RSP devices": _UNOPENED,
 }
 
 
@@ -71,6 +92,38 @@ class Request(NamedTuple):
         return cls(library, args, Tuning(**tuning))
 
 
+class Opened(NamedTuple):
+    """What the process has opened. It says so in a line, after all that the driver had to say."""
+
+    gain_db: float | None
+    #: Only an RTL-SDR's.
+    tuner: str | None = None
+
+    def to_line(self) -> str:
+        return _OPENED + json.dumps(self)
+
+
+class _Output:
+    """The last of what the process has printed."""
+
+    def __init__(self, pipe: IO[str]) -> None:
+        self.lines: deque[str] = deque(maxlen=50)
+        self.opened = Opened(None)
+        self.has_opened = Event()
+        self.listener = Thread(target=self._listen, args=[pipe], daemon=True)
+        self.listener.start()
+
+    def _listen(self, pipe: IO[str]) -> None:
+        with pipe:
+            # gr-soapy prints "sO" for each overflow, and never ends the line.
+            for line in iter(partial(pipe.readline, 1000), ""):
+                if line.startswith(_OPENED + "["):
+                    self.opened = Opened(*json.loads(line.removeprefix(_OPENED)))
+                    self.has_opened.set()
+                elif line.strip():
+                    self.lines.append(line)
+
+
 class Device(Radio):
     def __init__(self, name: str, library: str, args: dict[str, str], tuning: Tuning) -> None:
         self.name = name
@@ -81,7 +134,8 @@ class Device(Radio):
         if library == "usrp":
             tuning.refuse_extras("a USRP")
         elif args["driver"] == "rtlsdr":
-            rtl_chip.gain_tenths(tuning)
+            rtl_chip.check_gain(tuning)
+            self.format = "cu8"
             self.shape = Shape(rtl_chip.dongle_rate(tuning, RTLSDR_RATE), 1)
 
     def stream(self, stopping: Event) -> Events:
@@ -98,36 +152,50 @@ class Device(Radio):
                 start_new_session=True,
             )
         assert process.stdout
-        said: deque[str] = deque(maxlen=50)
-        # gr-soapy prints "sO" for each overflow, and never ends the line.
-        lines = iter(partial(process.stdout.readline, 1000), "")
-        listener = Thread(target=said.extend, args=[lines], daemon=True)
-        listener.start()
+        output = _Output(process.stdout)
         try:
             try:
                 with Link(ours, stopping, "check the device's cable and power") as link:
+                    link.patience_s = self._opening_s
+                    link.await_data()
+                    link.patience_s = STALL_S
+                    output.has_opened.wait(STALL_S)
+                    yield from _introduce(output, link)
                     yield from self._frames(link)
             finally:
                 _end(process)
-                listener.join(_EXIT_S)
+                output.listener.join(_EXIT_S)
         except RadioDown as error:
-            raise _diagnose(process.returncode, list(said)) or error from None
-        finally:
-            if not listener.is_alive():
-                process.stdout.close()
+            raise _diagnose(process.returncode, list(output.lines)) or error from None
 
     def _frames(self, link: Link) -> Events:
-        link.patience_s = self._opening_s
         while True:
             rate, gap_s, antennas, count, width = FRAME.unpack(link.read(FRAME.size).data)
-            link.patience_s = STALL_S
             if gap_s:
                 yield Gap(None if math.isnan(gap_s) else gap_s)
             raw = link.read(antennas * count * width).reshape(antennas, count, width)
-            if width == 2:
-                # SoapyRTLSDR took 128 from each byte, which leaves zero half a step off.
-                raw ^= 0x80
-            yield Samples(raw, "cu8" if width == 2 else "cf32", rate)
+            yield Samples(_as_cu8(raw) if self.format == "cu8" else raw, self.format, rate)
+
+
+def _as_cu8(raw: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """The dongle's own bytes, from SoapyRTLSDR's signed bytes or floats."""
+    if raw.shape[2] == 2:
+        raw ^= 0x80
+        return raw
+    codes: NDArray[np.float32] = np.rint(128 * raw.view(np.float32) + np.float32(127.4))
+    return codes.clip(0, 255).astype(np.uint8)
+
+
+def _introduce(output: _Output, link: Link) -> Events:
+    gain_db, tuner = output.opened
+    said = "".join(list(output.lines))
+    # Only a librtlsdr that can tune a V4 says that it has found one.
+    if "R828D" in said and "Blog V4 Detected" not in said:
+        if any(path.read_bytes().strip() == b"Blog V4" for path in USB_DEVICES.glob("*/product")):
+            raise InputError(f"this is an RTL-SDR Blog V4, which {rtl_chip.V4_CURE}")
+        yield Remark(f"if it is an RTL-SDR Blog V4, it {rtl_chip.V4_CURE}")
+    steps_db = () if tuner is None else rtl_chip.local_gain_steps_db(tuner)
+    yield Tuned(gain_db, steps_db, lambda gain_db: link.send(GAIN.pack(gain_db)))
 
 
 def _end(process: "subprocess.Popen[str]") -> None:

@@ -11,7 +11,7 @@ from typing import NoReturn
 from gnuradio import gr
 
 from ..sparseais_python import _radios
-from .device import REFUSED, Request
+from .device import GAIN, REFUSED, Request
 from .radio import BATCH_S
 
 
@@ -25,11 +25,12 @@ def main() -> None:
     connection = socket.socket(fileno=sys.stdin.fileno())
     try:
         library = import_module(f".{request.library}", __package__)
-        source, shape = library.open_source(request.args, request.tuning)
+        source, shape, opened = library.open_source(request.args, request.tuning)
     except (ValueError, ImportError) as error:
         _exit(REFUSED, error)
     except Exception as error:
         _exit(1, error)
+    print("\n" + opened.to_line(), file=sys.stderr, flush=True)
     batch = round(shape.rate * BATCH_S)
     sample_bytes = source.output_signature().sizeof_stream_item(0)
     sink = _radios.frame_sink(connection.fileno(), *shape, sample_bytes, batch)
@@ -40,7 +41,8 @@ def main() -> None:
         top.connect((source, antenna), (sink, antenna))
     top.start()
     try:
-        connection.recv(1)
+        while len(command := connection.recv(GAIN.size, socket.MSG_WAITALL)) == GAIN.size:
+            library.change_gain(source, *GAIN.unpack(command))
     finally:
         # A driver that hangs must not outlive the station.
         signal.alarm(2)

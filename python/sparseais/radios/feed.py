@@ -1,24 +1,22 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Keeps a radio connected, and queues its samples with their times."""
+"""Keeps a radio connected and at a good gain, and queues its samples."""
 
 import math
 import time
 from collections.abc import Callable
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
-from fractions import Fraction
 from threading import Event, Thread
 
 from ..errors import InputError
 from ..sparseais_python import _radios
-from .clock import StreamClock
-from .radio import Gap, Notice, Radio, RadioDown, Samples, Shape
+from .gain import SETTLING_S, GainFollower
+from .link import Broken
+from .radio import Gap, Notice, Radio, RadioDown, Remark, Samples, SampleStream, Shape, Tuned
 
-_QUEUE_S = 1.0
 _FIRST_RETRY_S, _LAST_RETRY_S = 0.25, 4.0
 # A connection that lasts this long counts as a recovery.
 _STEADY_S = 5.0
-_CLOSING_S = 0.6
 
 
 @dataclass
@@ -32,6 +30,10 @@ class RadioStatus:
     #: Per antenna, in those overflows.
     dropped_samples: int = 0
     reconnections: int = 0
+    #: None under the radio's own AGC, and where it is not one number.
+    gain_db: float | None = None
+    #: Whether the gain is chosen from the noise floor and from clipping.
+    gain_follows: bool = False
 
 
 class Feed:
@@ -44,8 +46,10 @@ class Feed:
         self.queue = _radios.SampleQueue()
         self._notify = notify
         self._status = RadioStatus()
-        self._clock: StreamClock | None = None
-        self._overflowed = False
+        self._has_delivered = False
+        self._tuned = Tuned(None)
+        self._follower: GainFollower | None = None
+        self._remarks: set[str] = set()
         self._announced: str | None = None
         self._stopping = Event()
         self._thread: Thread | None = None
@@ -72,10 +76,13 @@ class Feed:
         thread, self._thread = self._thread, None
         if thread:
             # It may be stuck in a name look-up or a connection attempt, which hold nothing.
-            thread.join(_CLOSING_S)
+            thread.join(self.radio.closing_s)
 
     def status(self) -> RadioStatus:
-        return replace(self._status)
+        mishaps = self.queue.mishaps()
+        return replace(
+            self._status, overflows=mishaps.overflows, dropped_samples=mishaps.dropped_samples
+        )
 
     def _run(self, stopping: Event) -> None:
         retry_s = _FIRST_RETRY_S
@@ -103,31 +110,83 @@ class Feed:
         delivered = False
         with closing(self.radio.stream(stopping)) as events:
             for event in events:
-                if isinstance(event, Notice):
-                    self._announce(event.text, event.text)
-                elif isinstance(event, Gap):
-                    if self._clock and delivered:
-                        self._clock.skip(event.seconds)
-                        self._status.overflows += not event.planned
-                        self._overflowed |= not event.planned
-                elif event.raw.size:
-                    if self._clock and not delivered:
-                        self._clock.skip(None)
-                        self._status.reconnections += 1
-                        self._overflowed = False
-                    delivered = True
-                    self._put(event)
+                match event:
+                    case Samples(raw, format, rate) if raw.size:
+                        self._expect(Shape(rate, len(raw)), first=not delivered)
+                        delivered = True
+                        self.queue.push(raw, format)
+                        self._follow_gain()
+                    case SampleStream(_, rate):
+                        self._expect(Shape(rate, 1), first=not delivered)
+                        self._lend(event, stopping)
+                    case Gap(seconds, planned) if delivered:
+                        self.queue.skip(seconds, overflow=not planned)
+                    case Tuned():
+                        self._take_up(event)
+                    case Notice(text):
+                        self._announce(text, text)
+                    case Remark(text) if text not in self._remarks:
+                        self._remarks.add(text)
+                        self._say(text)
 
-    def _put(self, samples: Samples) -> None:
-        antennas, count, _ = samples.raw.shape
-        shape = self._hold_shape(Shape(samples.rate, antennas))
-        unix_time = self._stamp(count, shape.rate)
+    def _expect(self, shape: Shape, first: bool) -> None:
+        """Call before samples are queued. They may be the `first` of their connection."""
+        rate, antennas = self._hold_shape(shape)
+        if not self._has_delivered:
+            self.queue.set_stream(rate, self.radio.latency_s, not self.radio.reports_gaps)
+        elif first:
+            self.queue.skip(None, overflow=False)
+            self._status.reconnections += 1
+        if first:
+            self.queue.blind_levels(SETTLING_S)
+        self._has_delivered = True
         if self._status.trouble:
             array = f" on {antennas} antennas" if antennas > 1 else ""
-            tuned = f"{self.radio.tuning.freq / 1e6:.3f} MHz at {shape.rate / 1e3:g} kS/s"
+            tuned = f"{self.radio.tuning.freq / 1e6:.3f} MHz at {rate / 1e3:g} kS/s"
             self._announce(None, f"receiving {tuned}{array}")
-        mark = None if unix_time is None else (int(unix_time), float(unix_time % 1))
-        self.queue.push(samples.raw, samples.format, mark, round(_QUEUE_S * shape.rate))
+
+    def _lend(self, stream: SampleStream, stopping: Event) -> None:
+        """Lets the flowgraph's thread read the link, until that ends."""
+        socket = _radios.SampleSocket(stream.link.fileno(), stream.rate, stream.link.patience_s)
+        lost_bytes = self.queue.mishaps().lost_bytes
+        self.queue.lend(socket)
+        try:
+            while socket.is_open() and not stopping.is_set():
+                self.queue.await_news(self._follower.look_s if self._follower else math.inf)
+                if self.queue.mishaps().lost_bytes > lost_bytes:
+                    lost_bytes += 1
+                    self._say("a byte was lost, which swapped the channels: they are right again")
+                self._follow_gain()
+            raise stream.link.stall() if socket.stalled() else Broken()
+        finally:
+            self.queue.lend(None)
+
+    def _take_up(self, tuned: Tuned) -> None:
+        """A dongle that comes back gets the gain that it had found."""
+        self._tuned = tuned
+        self._status.gain_db = tuned.gain_db
+        if not tuned.steps_db or tuned.gain_db is None or self.radio.tuning.gain is not None:
+            return
+        if self._follower and self._follower.steps_db == tuned.steps_db:
+            self._change_gain(self._follower.gain_db)
+        else:
+            self._follower = GainFollower(tuned.steps_db, tuned.gain_db)
+        self._status.gain_follows = True
+
+    def _follow_gain(self) -> None:
+        follower = self._follower
+        if not follower or not (levels := self.queue.take_levels(follower.look_s)):
+            return
+        was_searching = follower.searching
+        if changed := follower.look(levels.crests, levels.quietest):
+            self._change_gain(follower.gain_db)
+            self.queue.blind_levels(SETTLING_S)
+        if not follower.searching and (changed or was_searching):
+            self._say(f"the gain is now {follower.gain_db:g} dB")
+
+    def _change_gain(self, gain_db: float) -> None:
+        self._tuned.change_gain(gain_db)
+        self._status.gain_db = gain_db
 
     def _hold_shape(self, shape: Shape) -> Shape:
         held = self.shape = self.shape or shape
@@ -139,22 +198,13 @@ class Feed:
             )
         return held
 
-    def _stamp(self, count: int, rate: float) -> Fraction | None:
-        clock = self._clock = self._clock or StreamClock(rate)
-        now = time.monotonic()
-        unix_time = clock.stamp(count, now, time.time() - now)
-        lost_s = clock.skipped_s if self._overflowed else 0.0
-        self._overflowed = False
-        if not self.radio.reports_gaps:
-            lost_s += clock.slipped_s
-            self._status.overflows += clock.slipped_s > 0
-        self._status.dropped_samples += round(lost_s * rate)
-        return unix_time
-
     def _announce(self, trouble: str | None, line: str) -> None:
         self._status.trouble = trouble
         if line != self._announced:
             self._announced = line
-            # A closed stderr must not deafen the station.
-            with suppress(OSError):
-                self._notify(f"{self.radio.name}: {line}")
+            self._say(line)
+
+    def _say(self, line: str) -> None:
+        # A closed stderr must not deafen the station.
+        with suppress(OSError):
+            self._notify(f"{self.radio.name}: {line}")

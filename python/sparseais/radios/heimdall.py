@@ -2,6 +2,7 @@
 """A KrakenSDR behind the Heimdall DAQ's Ethernet interface."""
 
 import struct
+from contextlib import suppress
 from threading import Event
 
 import numpy as np
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 
 from .kraken import CALIBRATING, Kraken
 from .link import STALL_S, Link
-from .radio import Events, Gap, RadioDown, Samples
+from .radio import Events, Gap, RadioDown, Samples, Tuned
 
 _SYNC_WORD = 0x2BF7B95A
 _DATA_FRAME = 0
@@ -50,27 +51,35 @@ Header = dict[str, int]
 class Heimdall(Kraken):
     scheme = "kraken"
     port = 5000
+    # As shipped, a frame takes most of its 0.44 s to cross a gigabit link.
+    latency_s = 0.4
+    closing_s = _MAX_PATIENCE_S
 
     def stream(self, stopping: Event) -> Events:
+        """The server dies of SIGPIPE if a client leaves before the frame that it asked for."""
         with Link.connect(
             self._address,
-            stopping,
+            Event(),
             absent="start the DAQ with out_data_iface_type = eth in daq_chain_config.ini "
             "(as shipped it is shmem, which opens no port)",
             stalled="the DAQ serves one client at a time, so stop krakensdr_doa, or restart it",
         ) as link:
             link.patience_s = _MAX_PATIENCE_S
-            link.send(b"streaming")
-            header, _ = self._fetch(link)
-            self._tune(header, stopping)
-            for _ in range(_STALE_FRAMES - 1):
-                self._fetch(link)
-            yield from self._frames(link)
+            try:
+                header, _ = self._fetch(link, b"streaming")
+                self._tune(header, stopping)
+                yield Tuned(self._gain_db)
+                for _ in range(_STALE_FRAMES - 1):
+                    self._fetch(link)
+                yield from self._frames(link, stopping)
+            finally:
+                with suppress(RadioDown):
+                    link.send(b"q")
 
-    def _frames(self, link: Link) -> Events:
+    def _frames(self, link: Link, stopping: Event) -> Events:
         previous: Header | None = None
         paused = False
-        while True:
+        while not stopping.is_set():
             header, payload = self._fetch(link)
             if not _is_from_antennas(header):
                 paused = True
@@ -87,8 +96,10 @@ class Heimdall(Kraken):
                 yield Samples(payload[:antennas], "cf32", header["rate"])
                 previous, paused = header, False
 
-    def _fetch(self, link: Link) -> tuple[Header, NDArray[np.uint8]]:
-        """Reads a frame, and asks for the next."""
+    def _fetch(
+        self, link: Link, request: bytes = b"IQDownload"
+    ) -> tuple[Header, NDArray[np.uint8]]:
+        link.send(request)
         values = link.read(_HEADER.itemsize).view(_HEADER)[0].item()
         header = dict(zip(_FIELDS, values, strict=True))
         if header["sync_word"] != _SYNC_WORD or (header["length"] and header["bit_depth"] != 32):
@@ -96,11 +107,10 @@ class Heimdall(Kraken):
         channels, length = header["channels"], header["length"]
         self._check_size(channels, length, _SAMPLE_BYTES)
         payload = link.read(channels * length * _SAMPLE_BYTES)
-        link.send(b"IQDownload")
         return header, payload.reshape(channels, length, _SAMPLE_BYTES)
 
     def _tune(self, header: Header, stopping: Event) -> None:
-        gains = [] if self._gain is None else [self._gain] * header["channels"]
+        gains = [] if self._gain_db is None else [round(10 * self._gain_db)] * header["channels"]
         commands = [struct.pack(f"<4s{len(gains)}I", b"GAIN" if gains else b"AGC ", *gains)]
         # Retuning costs a calibration, even to the same frequency.
         if not self._is_tuned(header["freq"]):

@@ -20,7 +20,9 @@ class Kraken(Radio):
         self.name = f"{self.scheme}://{address}"
         self.tuning = tuning
         self._address = address
-        self._gain = rtl_chip.gain_tenths(tuning)
+        rtl_chip.check_gain(tuning)
+        # It is not followed, since each change costs a calibration.
+        self._gain_db = rtl_chip.nearest_gain_db(tuning, rtl_chip.gain_steps_db())
 
     def _foreign(self) -> RadioDown:
         return RadioDown(

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from .kraken import CALIBRATING, Kraken
-from .link import Link
-from .radio import Events, Gap, Notice, RadioDown, Samples
+from .link import Broken, Link
+from .radio import Events, Gap, Notice, RadioDown, Samples, Tuned
 
 _HEADER = struct.Struct(">4s4I8xI")
 _CONVERGED = 4
@@ -20,17 +20,23 @@ _MAX_LINE_BYTES = 1 << 16
 # Reports come twice a second, so this many lines are ten seconds.
 _MAX_LINES = 20
 _RESTART = "restart Kraken Suite's heimdall server"
+_CUT_SHORT = (
+    "the server hung up in mid-packet, as it does when a packet does not fit its send buffer: "
+    'on its machine, run `sudo sysctl -w net.ipv4.tcp_wmem="4096 4194304 4194304"` and restart it'
+)
 
 
 class KrakenSuite(Kraken):
     scheme = "kraken2"
     port = 8091
+    format = "cs8"
     reports_gaps = False
 
     def stream(self, stopping: Event) -> Events:
         advice = {"absent": "start Kraken Suite's heimdall server", "stalled": _RESTART}
         with Link.connect(self._address.next_port(), stopping, **advice) as control:
             rate = self._tune(control)
+        yield Tuned(self._gain_db)
         with Link.connect(self._address, stopping, **advice) as link:
             while True:
                 yield from self._packet(link, rate)
@@ -42,7 +48,10 @@ class KrakenSuite(Kraken):
             raise self._foreign()
         self._check_size(channels, length, 2)
         frequencies = link.read(8 * channels).view("<f4")[::2].tolist()
-        payload = link.read(2 * channels * length).reshape(channels, length, 2)
+        try:
+            payload = link.read(2 * channels * length).reshape(channels, length, 2)
+        except Broken:
+            raise RadioDown(_CUT_SHORT) from None
         if phase_state & _STALE:
             yield Notice("the calibration is stale: unplug the antennas and press Recalibrate")
         elif phase_state & 0xFF != _CONVERGED or noise_source or retuning:
@@ -65,7 +74,7 @@ class KrakenSuite(Kraken):
         self._check_rate(rate)
         if not self._is_tuned(freq):
             self._set(control, "frequency", round(self.tuning.freq))
-        wanted = _AUTOMATIC_GAIN if self._gain is None else self._gain / 10
+        wanted = _AUTOMATIC_GAIN if self._gain_db is None else self._gain_db
         if not abs(gain - wanted) < 0.05:
             self._set(control, "gain", wanted)
         return rate

@@ -16,6 +16,11 @@ STALL_S = 4.0
 _POLL_S = 0.1
 
 
+class Broken(RadioDown):
+    def __init__(self) -> None:
+        super().__init__("the connection ended: if this repeats, check the radio's cable and power")
+
+
 class Address(NamedTuple):
     host: str
     port: int
@@ -66,24 +71,32 @@ class Link:
         try:
             self._socket.sendall(data)
         except OSError as error:
-            raise _broken() from error
+            raise Broken() from error
 
-    def read_some(self, into: NDArray[np.uint8]) -> int:
+    def fileno(self) -> int:
+        return self._socket.fileno()
+
+    def stall(self) -> RadioDown:
+        return RadioDown(f"nothing came for {self.patience_s:.0f} s: {self._stall_advice}")
+
+    def await_data(self) -> None:
+        self.read_some(np.empty(1, np.uint8), socket.MSG_PEEK)
+
+    def read_some(self, into: NDArray[np.uint8], flags: int = 0) -> int:
         deadline = time.monotonic() + self.patience_s
         while not self._stopping.is_set():
             try:
-                count = self._socket.recv_into(into.data)
+                count = self._socket.recv_into(into.data, 0, flags)
             except TimeoutError:
                 if time.monotonic() > deadline:
-                    silence = f"nothing came for {self.patience_s:.0f} s"
-                    raise RadioDown(f"{silence}: {self._stall_advice}") from None
+                    raise self.stall() from None
                 continue
             except OSError as error:
-                raise _broken() from error
+                raise Broken() from error
             if not count:
                 break
             return count
-        raise _broken()
+        raise Broken()
 
     def read(self, size: int) -> NDArray[np.uint8]:
         data = np.empty(size, np.uint8)
@@ -91,7 +104,3 @@ class Link:
         while filled < size:
             filled += self.read_some(data[filled:])
         return data
-
-
-def _broken() -> RadioDown:
-    return RadioDown("the connection ended: if this repeats, check the radio's cable and power")

@@ -16,6 +16,7 @@ FORMS = (
     "rtlsdr[:SERIAL], soapy:driver=NAME[,...], usrp[:ARGS], "
     "rtl_tcp://HOST[:PORT], kraken://HOST[:PORT] or kraken2://HOST[:PORT]"
 )
+_NMEA_FORMS = "; or for NMEA, tcp://HOST:PORT, udp://[HOST:]PORT or a serial port"
 
 
 def find_radio(name: str, tuning: Tuning) -> Radio:
@@ -37,7 +38,7 @@ def find_radio(name: str, tuning: Tuning) -> Radio:
         if not args.get("driver"):
             raise InputError("name the SoapySDR driver, as in soapy:driver=airspy")
         return Device(name, "soapy", args, tuning)
-    raise InputError(f"{name!r} is not a radio: name one as {FORMS}")
+    raise InputError(f"{name!r} is not a radio: name one as {FORMS}{_NMEA_FORMS}")
 
 
 def device_args(text: str) -> dict[str, str]:

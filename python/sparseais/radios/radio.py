@@ -2,17 +2,20 @@
 """What every radio driver takes and gives."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Generator
+from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass
 from numbers import Integral, Real
 from threading import Event
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import InputError
 from ..station import MAX_ANTENNAS
+
+if TYPE_CHECKING:
+    from .link import Link
 
 MIN_RATE, MAX_RATE = 24e3, 64e6
 #: Samples are gathered for this long. Waking for each packet would cost more than receiving does.
@@ -31,18 +34,22 @@ class Tuning:
     freq: float = 162e6
     gain: float | Literal["auto"] | None = None
     antennas: int | None = None
-    ppm: int = 0
-    bias_tee: bool = False
+    ppm: float = 0
+    bias_tee: bool | None = None
 
     def __post_init__(self) -> None:
         _check("the centre frequency", self.freq, Real, 1e6, 4e9)
-        _check("the correction in ppm", self.ppm, Integral, -1000, 1000)
+        _check("the correction in ppm", self.ppm, Real, -1000, 1000)
         if self.rate is not None:
             _check("the sample rate", self.rate, Real, MIN_RATE, MAX_RATE)
         if self.gain is not None and str(self.gain) != "auto":
             _check("the gain in dB, unless it is 'auto',", self.gain, Real, -50, 150)
         if self.antennas is not None:
             _check("the count of antennas", self.antennas, Integral, 1, MAX_ANTENNAS)
+
+    def freq_to_ask(self, corrected_ppm: float) -> float:
+        """Of a radio that corrects only so much of its crystal's error by itself."""
+        return self.freq / (1 + 1e-6 * (self.ppm - corrected_ppm))
 
     def refuse_extras(self, radio: str) -> None:
         if self.ppm or self.bias_tee:
@@ -68,6 +75,21 @@ class Samples(NamedTuple):
     rate: float
 
 
+class SampleStream(NamedTuple):
+    """All that follows on this link is one antenna's cu8."""
+
+    link: "Link"
+    rate: float
+
+
+class Tuned(NamedTuple):
+    #: None under the radio's own AGC, and where it is not one number.
+    gain_db: float | None
+    #: A dongle's gains, and how to take another while it runs.
+    steps_db: Sequence[float] = ()
+    change_gain: Callable[[float], None] = lambda _: None
+
+
 class Gap(NamedTuple):
     """Samples are missing here."""
 
@@ -83,7 +105,13 @@ class Notice(NamedTuple):
     text: str
 
 
-Events = Generator[Samples | Gap | Notice, None, None]
+class Remark(NamedTuple):
+    """Worth saying once."""
+
+    text: str
+
+
+Events = Generator[Samples | SampleStream | Tuned | Gap | Notice | Remark, None, None]
 
 
 class Radio(ABC):
@@ -93,6 +121,12 @@ class Radio(ABC):
     shape: Shape | None = None
     #: Whether every loss of samples comes as a Gap.
     reports_gaps = True
+    #: That of all its samples, or "cf32" if that is not known beforehand.
+    format = "cf32"
+    #: How long its fastest samples may take to come, which their arrival cannot show.
+    latency_s = 0.01
+    #: How long it may need to take its leave.
+    closing_s = 0.6
 
     @abstractmethod
     def stream(self, stopping: Event) -> Events:

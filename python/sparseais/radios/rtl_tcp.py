@@ -5,17 +5,14 @@ import struct
 from enum import IntEnum
 from threading import Event
 
-import numpy as np
-
 from . import rtl_chip
 from .link import Address, Link
-from .radio import BATCH_S, Events, Radio, RadioDown, Samples, Shape, Tuning
+from .radio import Events, Radio, RadioDown, Remark, SampleStream, Shape, Tuned, Tuning
 
 PORT = 1234
 # The lowest rate that is a multiple of the bit rate and that every server can do: 4.6 Mbit/s.
 DEFAULT_RATE = 288_000
-_GREETING_BYTES = 12
-_READ_BYTES = 1 << 18
+_GREETING = struct.Struct(">4sI4x")
 
 
 class _Set(IntEnum):
@@ -27,7 +24,17 @@ class _Set(IntEnum):
     BIAS_TEE = 0x0E
 
 
+def _commands(settings: dict[_Set, float | None]) -> bytes:
+    """What is None stays as the server's own options have it."""
+    return b"".join(
+        struct.pack(">BI", code, round(value) % 2**32)
+        for code, value in settings.items()
+        if value is not None
+    )
+
+
 class RtlTcp(Radio):
+    format = "cu8"
     reports_gaps = False
 
     def __init__(self, address: Address, tuning: Tuning) -> None:
@@ -36,21 +43,7 @@ class RtlTcp(Radio):
         self._address = address
         self._rate = rtl_chip.dongle_rate(tuning, DEFAULT_RATE)
         self.shape = Shape(self._rate, 1)
-        gain = rtl_chip.gain_tenths(tuning)
-        settings = {
-            _Set.RATE: self._rate,
-            # Without --ppm, the server's own -P stands.
-            _Set.PPM: tuning.ppm or None,
-            _Set.FREQUENCY: round(tuning.freq),
-            _Set.MANUAL_GAIN: gain is not None,
-            _Set.GAIN: gain,
-            _Set.BIAS_TEE: bool(tuning.bias_tee),
-        }
-        self._commands = b"".join(
-            struct.pack(">BI", code, value % 2**32)
-            for code, value in settings.items()
-            if value is not None
-        )
+        rtl_chip.check_gain(tuning)
 
     def stream(self, stopping: Event) -> Events:
         with Link.connect(
@@ -59,17 +52,28 @@ class RtlTcp(Radio):
             absent="start rtl_tcp there, with -a 0.0.0.0 if that is another machine",
             stalled="rtl_tcp serves one client at a time, so close any other, or restart it",
         ) as link:
-            if link.read(_GREETING_BYTES)[:4].tobytes() != b"RTL0":
+            magic, number = _GREETING.unpack(link.read(_GREETING.size).data)
+            if magic != b"RTL0":
                 raise RadioDown(f"{self._address} is not an rtl_tcp server: check the port")
-            link.send(self._commands)
-            buffer = np.empty(_READ_BYTES, np.uint8)
-            held = 0
-            while True:
-                held += link.read_some(buffer[held:])
-                count, held = divmod(held, 2)
-                if count:
-                    yield Samples(buffer[: 2 * count].reshape(1, -1, 2).copy(), "cu8", self._rate)
-                if held:
-                    buffer[0] = buffer[2 * count]
-                if count < 2 * BATCH_S * self._rate:
-                    stopping.wait(BATCH_S)
+            tuner = rtl_chip.TUNERS[number if number < len(rtl_chip.TUNERS) else 0]
+            steps_db = rtl_chip.gain_steps_db(tuner)
+            gain_db = rtl_chip.nearest_gain_db(self.tuning, steps_db)
+            link.send(self._settings(gain_db))
+            if tuner == "R828D":
+                yield Remark(f"if it is an RTL-SDR Blog V4, its server {rtl_chip.V4_CURE}")
+            yield Tuned(gain_db, steps_db, lambda db: link.send(_commands({_Set.GAIN: 10 * db})))
+            link.await_data()
+            yield SampleStream(link, self._rate)
+
+    def _settings(self, gain_db: float | None) -> bytes:
+        ppm = round(self.tuning.ppm)
+        return _commands(
+            {
+                _Set.RATE: self._rate,
+                _Set.PPM: ppm if self.tuning.ppm else None,
+                _Set.FREQUENCY: self.tuning.freq_to_ask(ppm),
+                _Set.MANUAL_GAIN: gain_db is not None,
+                _Set.GAIN: None if gain_db is None else 10 * gain_db,
+                _Set.BIAS_TEE: self.tuning.bias_tee,
+            }
+        )

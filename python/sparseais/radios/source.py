@@ -20,13 +20,16 @@ def _to_stderr(line: str) -> None:
 class radio_source(_radios.queue_source):
     """A complex stream per antenna from a feed whose shape is known.
 
-    Each stream has an "rx_time" tag, in Unix time, at its start and wherever samples are missing.
-    The stream ends only when the feed does.
+    Each stream has the tags "rx_time", in Unix time, "clock_sigma_s" and "lost_s" at its start,
+    wherever samples are missing, and wherever the date is set again. It ends only when the feed
+    does. If `packed`, the samples stay as the radio gives them, for a receiver of that `format`.
     """
 
-    def __init__(self, feed: Feed) -> None:
+    def __init__(self, feed: Feed, packed: bool = False) -> None:
         assert feed.shape
-        super().__init__(feed.queue, feed.shape.antennas, feed.start, feed.stop)
+        format = feed.radio.format if packed else "cf32"
+        super().__init__(feed.queue, feed.shape.antennas, format, feed.start, feed.stop)
+        self.format = format
         self._feed = feed
 
     def status(self) -> RadioStatus:
@@ -34,7 +37,11 @@ class radio_source(_radios.queue_source):
 
 
 class rtl_tcp_source(radio_source):
-    """An RTL-SDR behind an rtl_tcp server. `gain` is in dB, or "auto"."""
+    """An RTL-SDR behind an rtl_tcp server.
+
+    `gain` is in dB, "auto" for the tuner's AGC, or None to find and follow the best. A `bias_tee`
+    of None stays as the server has it.
+    """
 
     def __init__(
         self,
@@ -43,8 +50,8 @@ class rtl_tcp_source(radio_source):
         sample_rate: float = rtl_tcp.DEFAULT_RATE,
         center_freq: float = 162e6,
         gain: float | Literal["auto"] | None = None,
-        ppm: int = 0,
-        bias_tee: bool = False,
+        ppm: float = 0,
+        bias_tee: bool | None = None,
     ) -> None:
         tuning = Tuning(sample_rate, center_freq, gain, ppm=ppm, bias_tee=bias_tee)
         super().__init__(Feed(rtl_tcp.RtlTcp(Address.checked(host, port), tuning), _to_stderr))

@@ -7,6 +7,7 @@ from typing import Any
 from gnuradio import uhd
 
 from ..errors import InputError
+from .device import Opened
 from .radio import Shape, Tuning
 
 # Divides the master clocks of the B, N and X series by an even number.
@@ -14,7 +15,7 @@ DEFAULT_RATE = 500e3
 _TUNING_DELAY_S = 0.1
 
 
-def open_source(args: dict[str, str], tuning: Tuning) -> tuple[Any, Shape]:
+def open_source(args: dict[str, str], tuning: Tuning) -> tuple[Any, Shape, Opened]:
     channels = list(range(tuning.antennas or 1))
     args = dict(args)
     port, subdev = args.pop("antenna", None), args.pop("subdev", None)
@@ -45,7 +46,7 @@ def open_source(args: dict[str, str], tuning: Tuning) -> tuple[Any, Shape]:
             f"this USRP has fewer than {len(channels)} channels: check --channels and subdev="
         ) from error
     _tune_together(source, channels, tuning.freq)
-    return source, Shape(source.get_samp_rate(), len(channels))
+    return source, Shape(source.get_samp_rate(), len(channels)), Opened(source.get_gain(0))
 
 
 def _set_gain(source: Any, channel: int, tuning: Tuning) -> None:

@@ -52,6 +52,9 @@ def install():
                 raise IndexError(f"multi_usrp: RX channel {channel} out of range")
             return uhd.meta_range_t(0, 76, 1)
 
+        def get_gain(self, channel):
+            return 45.0
+
         def get_samp_rate(self):
             return self.rate
 
