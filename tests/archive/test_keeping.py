@@ -6,7 +6,7 @@ import shutil
 import sqlite3
 import time
 from contextlib import closing
-from functools import cache
+from functools import cache, partial
 
 import pytest
 from gnuradio.sparseais.archive import Archive, ArchiveWriter, Keep, Selection, layout
@@ -127,7 +127,7 @@ def test_a_size_holds_while_it_runs_and_keeps_the_newest(path):
     try:
         wait_until(lambda: bytes_on_disk(path) <= 1.5e6)
         for k in range(COUNT, COUNT + 4000):
-            writer.add(Code(data(), None, "A", k, NOW, 7))
+            writer.add(partial(Code, data(), None, "A", k, NOW, 7))
         wait_until(lambda: writer.written == 4000 and bytes_on_disk(path) <= 1.5e6)
     finally:
         writer.stop()

@@ -4,6 +4,7 @@
 import shutil
 import sqlite3
 from contextlib import closing
+from functools import partial
 from itertools import pairwise
 
 import pytest
@@ -36,7 +37,7 @@ class Run:
         data = encode(bursts()[0]).data
         for _ in range(count):
             self.added += 1
-            self.writer.add(Code(data, None, "A", 100 + self.added))
+            self.writer.add(partial(Code, data, None, "A", 100 + self.added))
         if wait:
             wait_until(lambda: self.writer.written == self.added)
 

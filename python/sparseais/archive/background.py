@@ -22,6 +22,8 @@ COMMIT_DELAY_S = 0.8
 BATCH = 4000
 # While the disk is full: some 25 minutes of the busiest traffic, in about 30 MB.
 MOST_HELD = 50_000
+# A burst that is encoded alone finds the caches cold, and costs three times as much.
+_ENCODING_LOT = 32
 _LOCK_PATIENCE_S = 0.1
 # A shorter lock is not news.
 _LOCK_NEWS_S = 5
@@ -46,6 +48,7 @@ class BackgroundWriter:
         self._writer = ArchiveWriter(path, station)
         self._writer.patience_s, self._writer.log_bytes = _LOCK_PATIENCE_S, log_bytes(keep)
         self._upkeep: Upkeep | None = None
+        self._unencoded: list[Callable[[], Code | None]] = []
         self._held: list[Code] = []
         self._waiting: list[WaitingFile] = []
         self._own_waiting: WaitingFile | None = None
@@ -60,19 +63,19 @@ class BackgroundWriter:
         self._waiting = list(WaitingFile.left_beside(self._writer.path))
         self._thread.start()
 
-    def add(self, code: Code) -> None:
+    def add(self, encode: Callable[[], Code | None]) -> None:
+        """Calls `encode` by the next commit, in either thread. It must not raise."""
         with self._changed:
-            if not self._live:
-                self._changed.wait_for(lambda: len(self._held) < 3 * BATCH or self.error)
-            if len(self._held) >= MOST_HELD:
-                self.lost += 1
-                return
-            self._held.append(code)
+            self._unencoded.append(encode)
             if self._due == math.inf:
                 self._due = time.monotonic() + COMMIT_DELAY_S
                 self._changed.notify_all()
-            elif len(self._held) == BATCH:
-                self._changed.notify_all()
+            if len(self._unencoded) >= _ENCODING_LOT:
+                self._encode()
+                if len(self._held) >= BATCH and not self.error:
+                    self._changed.notify_all()
+                if not self._live:
+                    self._changed.wait_for(lambda: len(self._held) < 3 * BATCH or self.error)
 
     def stop(self) -> None:
         with self._changed:
@@ -121,9 +124,18 @@ class BackgroundWriter:
             self._due = math.inf
             return not self._stopping
 
+    def _encode(self) -> None:
+        codes = [code for encode in self._unencoded if (code := encode())]
+        self._unencoded.clear()
+        room = max(0, MOST_HELD - len(self._held))
+        self._held += codes[:room]
+        self.lost += len(codes[room:])
+
     def _commit(self) -> None:
         """Stores what is held now."""
-        left = len(self._held)
+        with self._changed:
+            self._encode()
+            left = len(self._held)
         try:
             while True:
                 batch = self._held[: min(left, BATCH)]

@@ -89,7 +89,7 @@ class archive_sink(MessageBlock):
 
     def summary(self) -> list[str]:
         each = f", {self.code_bytes / self.written:.0f} bytes each" if self.written else ""
-        lost = self.lost + self.rejected
+        lost = self.lost + self.rejected + self.failures
         tail = f"; {lost:,} could not be kept" if lost else ""
         if deleted := sum(run.deleted for run in self._runs):
             tail += f"; the oldest {deleted:,} were deleted"
@@ -102,20 +102,27 @@ class archive_sink(MessageBlock):
         return BackgroundWriter(self._path, self._station, self._keep, self._live, notify)
 
     def _add_burst(self, pdu: Any) -> None:
-        code = encode_pdu(pdu, "faithful", self._dictionary)
-        if self._atoms_declined < ATOMS_DECLINED and code.dictionary:
-            self._atoms_declined += 1
-            code = encode_pdu(pdu, "faithful", None)
-        self._hold(code)
+        self._hold(lambda: self._encode(pdu))
 
     def _add_code(self, pdu: Any) -> None:
         code = Code.from_pdu(pdu)
         # What cannot be rebuilt now must not be stored as if it could.
         code.burst()
-        self._hold(code)
+        self._hold(lambda: code)
 
-    def _hold(self, code: Code) -> None:
+    def _encode(self, pdu: Any) -> Code | None:
+        try:
+            code = encode_pdu(pdu, "faithful", self._dictionary)
+            if self._atoms_declined < ATOMS_DECLINED and code.dictionary:
+                self._atoms_declined += 1
+                code = encode_pdu(pdu, "faithful", None)
+        except Exception as error:
+            self.report(error)
+            return None
+        return code
+
+    def _hold(self, encode: Callable[[], Code | None]) -> None:
         if self._is_running:
-            self._runs[-1].add(code)
+            self._runs[-1].add(encode)
         else:
             self._runs[-1].lost += 1
