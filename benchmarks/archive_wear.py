@@ -48,6 +48,7 @@ def main() -> None:
     parser.add_argument("--keep", help="as the command's option")
     parser.add_argument("--archive", type=Path, help="append to this, not to a new archive")
     parser.add_argument("--cpu", action="store_true", help="take twice as long, and time it")
+    parser.add_argument("--quick", action="store_const", const=5, dest="seconds")
     options = parser.parse_args()
     made = sparseais.simulate(seconds=10, ebn0_db=20, ships=150, message_types=[1, 18], seed=77)
     heard = sparseais.receive(made.samples, made.scene.sample_rate)
