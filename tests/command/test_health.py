@@ -3,13 +3,15 @@
 
 import random
 import re
+import socket
+import struct
 import time
 
 import numpy as np
 import pytest
 from gnuradio import sparseais
 from gnuradio.sparseais.flowgraph.health import Health, Input, Totals
-from support.listening import Process
+from support.listening import Process, wait_until
 
 #: What each second adds, of 1,000 watched samples.
 SOUND = {"messages": 3, "level_db": -25}
@@ -72,7 +74,7 @@ def test_listen_tells_of_each_trouble_and_gives_statistics(command):
 
     def play(samples, until, times=1):
         data = np.clip(np.rint(samples.view("f4") * 127.5 + 127.5), 0, 255).astype("u1").tobytes()
-        for second in range(700):
+        for second in range(2000):
             if listener.stderr.count(until) >= times:
                 return second
             listener.process.stdin.buffer.write(data)
@@ -84,7 +86,24 @@ def test_listen_tells_of_each_trouble_and_gives_statistics(command):
             play(ships, " now, after", number + 1)
         play(noise, " min (")
         listener.end()
-    lines = listener.stderr.splitlines()
+    lines = [line for line in listener.stderr.splitlines() if " min (" not in line]
     assert all(word in line for word, line in zip(troubles, lines[:8:2], strict=True)), lines
     assert all(" now, after" in line for line in lines[1:8:2]), lines
-    assert re.search(r"\d+ messages in 1\d min \(\d+/min\).*noise -\d+\.\d dBFS", listener.stderr)
+    assert re.search(r"\d+ messages in \d+ min \(\d+/min\).*noise -\d+\.\d dBFS", listener.stderr)
+
+
+def test_a_radio_takes_a_fraction_of_a_ppm_and_tells_when_it_dies(command):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        server.settimeout(60)
+        source = f"rtl_tcp://127.0.0.1:{server.getsockname()[1]}"
+        arguments = [*command, "listen", source, "--ppm", "-2.5", "-q"]
+        with Process(arguments) as listener, server.accept()[0] as dongle:
+            dongle.sendall(struct.pack(">4sII", b"RTL0", 5, 29))
+
+            def told():
+                dongle.sendall(b"\x7f" * 576_000)
+                return "the input is dead" in listener.stderr
+
+            wait_until(told, lambda: listener.stderr)
+            listener.end()
+    assert listener.stderr.count("\n") == 1

@@ -86,13 +86,15 @@ def _source_of(feed: Feed) -> Source:
         }
 
     assert feed.shape
-    block = radio_source(feed)
+    block = radio_source(feed, packed=True)
     return Source(
         feed.radio.name,
         [(block, antenna) for antenna in range(feed.shape.antennas)],
         feed.shape.rate,
         feed.radio.tuning.freq,
+        format=block.format,
         live=True,
+        gain=lambda: (feed.status().gain_db, feed.status().gain_follows),
         trouble=lambda: feed.status().trouble,
         counters=counters,
         failure=lambda: feed.status().failure,

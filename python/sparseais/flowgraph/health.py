@@ -121,15 +121,14 @@ class Health:
         if self.clipped_share > CLIPPED_SHARE / (2 if self._fault == "clipped" else 1):
             cure = "a strong transmitter is near" if self.input.gain_follows else "lower the gain"
             return "clipped", f"{self.clipped_share:.0%} of the input is clipping; {cure}"
-        # Ships raise the mean power, but not the noise floor.
-        level_db = 10 * math.log10(max(now.energy - then.energy, 1e-30) / watched)
-        if now.noise_dbfs is not None:
-            level_db = min(level_db, now.noise_dbfs)
-        return self._judge_level(level_db, now, step_s if now.messages > then.messages else 0)
+        power_db = 10 * math.log10(max(now.energy - then.energy, 1e-30) / watched)
+        return self._judge_level(power_db, now, step_s if now.messages > then.messages else 0)
 
     def _judge_level(
-        self, level_db: float, now: Totals, hearing_s: float
+        self, power_db: float, now: Totals, hearing_s: float
     ) -> tuple[State | None, str]:
+        # Ships raise the mean power, but not the noise floor.
+        level_db = power_db if now.noise_dbfs is None else min(power_db, now.noise_dbfs)
         cure = "check the antenna, its lead and any amplifier"
         margin_db = 2 if self._fault == "low" else 0
         at_antenna_db = level_db - (now.gain_db or 0)
@@ -143,7 +142,9 @@ class Health:
             if change_db < margin_db - DROP_DB:
                 return "low", f"the input is too low, {-change_db:.0f} dB under its usual; {cure}"
         least = 2 * (LEAST_NOISE_STEPS * self.input.step) ** 2
-        if least and level_db < 10 * math.log10(least) + margin_db / 2:
+        # Beside a strong transmitter, a gain that sets itself rightly gives up the noise.
+        judged_db = power_db if self.input.gain_follows else level_db
+        if least and judged_db < 10 * math.log10(least) + margin_db / 2:
             cure = cure if self.input.gain_follows else f"raise the gain, or {cure}"
             return "low", f"the input is too low: its noise is under the converter's step; {cure}"
         return None, ""

@@ -31,9 +31,18 @@ def gain(text: str) -> float | Literal["auto"]:
 @click.argument("source", default="rtlsdr")
 @click.option("--rate", type=HERTZ, help="Samples per second.  [one that suits the radio]")
 @click.option("--freq", type=HERTZ, help="Centre frequency.  [162M]")
-@click.option("--gain", type=gain, metavar="DB|auto", help="Gain.  [40 on an RTL-SDR]")
-@click.option("--ppm", default=0, metavar="N", help="Correct a crystal more than 60 ppm off.")
-@click.option("--bias-tee", is_flag=True, help="Put DC on the antenna lead, for an amplifier.")
+@click.option(
+    "--gain",
+    type=gain,
+    metavar="DB|auto",
+    help="Gain; auto is the radio's own AGC.  [an RTL-SDR finds its own]",
+)
+@click.option("--ppm", default=0.0, metavar="N", help="Correct the crystal by so much.")
+@click.option(
+    "--bias-tee/--no-bias-tee",
+    default=None,
+    help="DC on the antenna lead, for an amplifier.  [left as it is]",
+)
 @click.option(
     "--channels",
     type=click.IntRange(1, MAX_ANTENNAS),
@@ -52,8 +61,8 @@ def command(
     rate: float | None,
     freq: float | None,
     gain: float | Literal["auto"] | None,
-    ppm: int,
-    bias_tee: bool,
+    ppm: float,
+    bias_tee: bool | None,
     channels: int | None,
     format: str | None,
     audio: bool,
@@ -79,7 +88,7 @@ def command(
     hints = Hints(rate, freq, format, channels, audio)
     if channels is None and settings.station:
         channels = len(settings.station.positions) or None
-    tuned = gain is not None or ppm or bias_tee
+    tuned = gain is not None or ppm or bias_tee is not None
     station = LiveStation(settings, table)
     if is_link(source):
         if tuned or hints != Hints():
