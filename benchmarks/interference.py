@@ -15,7 +15,7 @@ from peer import side_by_side
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from support.interference import CASES, HARBOUR, Site
 
-# Every burst is a new ship's, so the ship memory cannot help.
+# Unless a scene has a fleet, every burst is a new ship's, so the ship memory cannot help.
 STRANGERS = {
     "ships": 0,
     "ebn0_db": 20,
@@ -37,6 +37,20 @@ def fixed_echo(echo: float, delay_us: float, phase_deg: float) -> dict[str, Any]
 
 #: Ships are at 20 dB unless the name says otherwise.
 SCENES: dict[str, dict[str, Any]] = {
+    "a tuner 49 ppm off, 7 dB": {"tuner_error_hz": -8e3, "ebn0_db": 7},
+    "150 ships at 3 to 33 dB, 15% collide": {
+        "ships": 150,
+        "ebn0_db": 3,
+        "ebn0_span_db": 30,
+        "fading": 0.2,
+        "collisions": 0.15,
+    },
+    "two equal ships in every slot, 25 dB": {
+        "ebn0_db": 25,
+        "fading": 0.2,
+        "collisions": 1,
+        "collision_db": 0,
+    },
     "echo 0.8, 20 to 100 us": {"echo": 0.8},
     "echo 0.5, ships at 11 dB": {"echo": 0.5, "ebn0_db": 11},
     "echo 0.8, 100 to 150 us": {"echo": 0.8, "echo_delay_us": (100, 150)},

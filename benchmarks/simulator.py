@@ -15,6 +15,9 @@ from timing import Row, cpu_seconds, print_table, run_command
 SCENES: dict[str, dict[str, Any]] = {
     "harbour": {"sample_rate": 96e3},
     "full, fading, wander": {"sample_rate": 96e3, "load": 1, "fading": 0.3, "wander_rad": 0.2},
+    "standard, 500 ships": {"sample_rate": 96e3, "schedule": "standard", "ships": 500},
+    "echo, Rayleigh": {"sample_rate": 96e3, "echo": 0.5, "rayleigh_hz": 50},
+    "voice": {"sample_rate": 96e3, "interferers": [sparseais.Interferer(kind="voice")]},
     "five antennas": {"sample_rate": 288e3, "antennas": circle(5, 0.7)},
     "odd rate": {"sample_rate": 2_400_001},
 }
@@ -32,6 +35,7 @@ def write(path: Path, seconds: float, settings: dict[str, Any]) -> None:
     options = ["--rate", named.pop("sample_rate", 96e3)]
     if antennas := named.pop("antennas", None):
         options += ["--array", f"circle:{len(antennas)}:0.7"]
+    options += [f"--interferer={one.kind}" for one in named.pop("interferers", ())]
     options += [f"--{key.replace('_', '-')}={value}" for key, value in named.items()]
     run_command("simulate", path, "--seconds", seconds, "--format", "cu8", *options)
 

@@ -20,7 +20,8 @@ endforeach()
 set(lib ${PROJECT_SOURCE_DIR}/lib)
 file(GLOB_RECURSE receiver_sources CONFIGURE_DEPENDS ${lib}/dsp/*.cc ${lib}/ais/*.cc
     ${lib}/simulation/*.cc)
-file(GLOB_RECURSE codec_sources CONFIGURE_DEPENDS ${lib}/sparse/*.cc ${lib}/codec/*.cc)
+file(GLOB_RECURSE codec_sources CONFIGURE_DEPENDS ${lib}/sparse/*.cc ${lib}/codec/*.cc
+    ${lib}/doa/principal.cc)
 list(FILTER codec_sources EXCLUDE REGEX "_pdu.cc$")
 
 add_library(sanitized_receiver STATIC EXCLUDE_FROM_ALL ${receiver_sources})

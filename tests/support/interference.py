@@ -2,6 +2,7 @@
 """What a real site adds to a simulated scene. A level is that of a ship with the same power."""
 
 import numpy as np
+from gnuradio.sparseais import Interferer, simulate
 from scipy.signal import firwin, lfilter
 
 RATE = 288e3
@@ -34,9 +35,12 @@ class Site:
         return self.carrier(offset - 25e3, ebn0_db) + self.carrier(offset + 25e3, ebn0_db)
 
     def voice(self, hz, ebn0_db):
-        """FM that is never silent, with a deviation of 5 kHz."""
-        sound = lfilter(firwin(301, 3e3, fs=RATE), 1, self.rng.normal(size=len(self.time)))
-        return self.carrier(hz + 5e3 * np.clip(sound / (2.5 * sound.std()), -1, 1), ebn0_db)
+        """The simulator's, never silent."""
+        settings = {"channels": "A", "offset_hz": hz + 25e3, "ebn0_db": ebn0_db, "rate_hz": 0}
+        scene = {"sample_rate": RATE, "load": 0, "noise": False, "seed": self.rng.integers(1000)}
+        interferers = [Interferer(kind="voice", **settings)]
+        sim = simulate(len(self.time) / RATE, interferers=interferers, **scene)
+        return sim.samples * np.sqrt(self.noise_power / sim.noise_power)
 
     def clicks(self, per_second, over_noise_db):
         """At random times, and through the tuner's filter."""
