@@ -144,7 +144,7 @@ def test_an_old_file_that_there_is_no_room_to_rewrite_stops_growing(originals, t
     writer.stop()
     size = bytes_on_disk(path)
     assert "free space" in said[0] and len(numbers(path)) < COUNT * 0.7
-    disk.free = disk.total // 20 - 1
+    disk.free = disk.total // 20 + 2_000_000
     write(path, codes(1000))
     assert bytes_on_disk(path) == size
 

@@ -120,7 +120,8 @@ def test_another_runs_waiting_file_is_left_to_it(path):
 def test_archiving_stops_before_the_disk_is_full_says_so_and_resumes(path, disk, monkeypatch):
     monkeypatch.setattr(background, "MOST_HELD", 5)
     run = Run(path)
-    disk.free = disk.total // 21
+    # Above the reserve, but not by as much as the log can add to the file.
+    disk.free = disk.total // 20 + 1_000_000
     run.add(7, wait=False)
     wait_until(lambda: run.said)
     assert "nearly full" in run.said[0] and not added(path)

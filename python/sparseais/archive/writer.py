@@ -20,6 +20,8 @@ RESERVE_BYTES = 256_000_000
 LOG_BYTES = 2 << 20
 # Writing resumes only this far above the reserve, so that it does not stop and start all day.
 _RESUME_FACTOR = 1.25
+# A failed burst of one slot, with its row.
+_RECORD_BYTES = 400
 
 _INSERT = f"INSERT INTO bursts VALUES (?{', ?' * 21})"
 
@@ -84,7 +86,7 @@ class ArchiveWriter:
 
     def append(self, codes: Sequence[Code]) -> None:
         """Stores all of them or, raising InputError, none."""
-        with self._transaction():
+        with self._transaction(len(codes)):
             filled = self._insert(codes, self._station)
         self._note_shelves(filled)
 
@@ -129,13 +131,13 @@ class ArchiveWriter:
                 database.execute(f"PRAGMA user_version = {version + 1}")
 
     @contextmanager
-    def _transaction(self) -> Iterator[sqlite3.Connection]:
+    def _transaction(self, records: int = 0) -> Iterator[sqlite3.Connection]:
         self.prepare()
         runs = dict(self._runs)
         try:
             with self._failures(), self._database as database:
                 database.execute("BEGIN IMMEDIATE")
-                self._check_room()
+                self._check_room(records)
                 yield database
         except BaseException:
             self._runs = runs
@@ -149,8 +151,10 @@ class ArchiveWriter:
             kind = LockedError if layout.error_code(error) == sqlite3.SQLITE_BUSY else InputError
             raise kind(f"cannot write to the archive {self.path}: {error}") from None
 
-    def _check_room(self) -> None:
+    def _check_room(self, records: int) -> None:
         spare = spare_bytes(self.path, _RESUME_FACTOR if self._was_full else 1)
+        # The records go into the log, and then with the rest of it into the file.
+        spare -= 2 * records * _RECORD_BYTES + self.log_bytes
         if spare < 0:
             # Pages that deleting has freed are used before the file grows.
             page_bytes = layout.pragma(self._database, "page_size")
