@@ -19,11 +19,10 @@ from pathlib import Path
 import numpy as np
 from gnuradio import sparseais
 from gnuradio.sparseais.archive import Archive, Selection
-from peer import best_model
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
-from support.listening import Process, build_mock_driver, clean_scene, environment_for, wait_until
+from support.listening import Process, build_mock_driver, clean_scene, environment_for
 from support.mock_radios import MockDevice, MockKrakenSuite, MockRadio, MockRtlTcp, to_bytes
 
 LISTEN = [sys.executable, "-c", "from gnuradio.sparseais.cli import main; main()", "listen"]
@@ -80,32 +79,6 @@ def live(radio: MockRadio, driver: dict[str, str], seconds: float, recovery: boo
             asked = time.monotonic()
             station.end()
             yield "exit on Ctrl-C", label, f"{time.monotonic() - asked:.2f} s"
-
-
-class RealBuffers(MockRtlTcp):
-    """Sends as much at a time as rtl_tcp does."""
-
-    def __init__(self, rate: int) -> None:
-        self.frame_s = 131_072 / rate
-        super().__init__(rate=rate)
-
-
-def beside_peer(peer: str, rate: int, seconds: float) -> Row:
-    _, samples = clean_scene(rate, seconds=seconds, ships=0, message_types=[1])
-    shares = []
-    for model in (None, [], best_model("cu8", rate)):
-        with RealBuffers(rate).start() as radio:
-            ours = [*LISTEN, radio.name, "--rate", rate]
-            theirs = [peer, "-X", "off", "-n", "-t", "rtltcp", "127.0.0.1", radio.port, "-s", rate]
-            with Process(ours if model is None else theirs + model) as station:
-                wait_until(lambda: radio.connections, lambda: station.stderr)
-                time.sleep(1)
-                radio.play(samples)
-                cpu = cpu_seconds(station.process.pid)
-                time.sleep(seconds)
-                shares.append((cpu_seconds(station.process.pid) - cpu) / seconds)
-    result = "{:.2%} of a core; AIS-catcher {:.2%}, and its best model {:.2%}".format(*shares)
-    return "CPU, rtl_tcp's buffers", f"rtl_tcp, 1 x {rate / 1e3:g} kS/s", result
 
 
 def soak(hours: float, folder: Path) -> Iterator[Row]:
@@ -172,13 +145,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true")
     parser.add_argument("--hours", type=float, help="only the long run, with this much signal")
-    parser.add_argument("--peer", help="only the CPU beside this AIS-catcher")
     options = parser.parse_args()
 
     def rows(folder: Path) -> Iterator[Row]:
-        if options.peer:
-            yield from (beside_peer(options.peer, rate, 15) for rate in (RATE, 1_536_000))
-            return
         if not options.hours:
             driver = build_mock_driver(folder)
             radios = [MockRtlTcp]
