@@ -112,7 +112,7 @@ def rows(folder: Path, count: int) -> Iterator[Row]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true", help="fewer messages")
-    count = 75 if parser.parse_args().quick else 300
+    count = 75 if parser.parse_args().quick else 150
     with tempfile.TemporaryDirectory() as folder:
         print_table(rows(Path(folder), count))
 

@@ -37,6 +37,7 @@ def test_a_batch_is_as_ais_catcher_posts_it(tls):
     assert len(batch["encodetime"]) == 14 and "station_lat" not in batch
     report, voyage = batch["msgs"]
     expected = {"class": "AIS", "rxtime": "20231114221320", "signalpower": -30.0, "ppm": 2.0}
+    expected |= {"device": "AIS-catcher", "hardware": "sparseais"}
     expected |= {"type": 1, "mmsi": 244_000_001, "lat": 54, "speed": 3.5, "channel": "A"}
     assert expected.items() <= report.items() and "heading" not in report
     assert (voyage["shiptype"], [line[0] for line in voyage["nmea"]]) == (70, ["!", "!"])

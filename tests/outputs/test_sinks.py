@@ -6,6 +6,7 @@ import re
 import socket
 import threading
 import time
+import tracemalloc
 
 import numpy as np
 import pmt
@@ -14,6 +15,7 @@ import pytest
 from gnuradio import sparseais
 from gnuradio.sparseais.feeds.destination import address_of
 from gnuradio.sparseais.feeds.sockets import ServerLink
+from gnuradio.sparseais.outputs.records import json_line
 from hypothesis import given
 from hypothesis import strategies as st
 from support.lines import burst, connect, feed, free_port, read_lines, udp_listener
@@ -218,6 +220,14 @@ def test_a_malformed_burst_costs_no_other_its_json(tmp_path):
     malformed = pmt.cons(pmt.to_pmt(meta), pmt.PMT_NIL)
     feed(sparseais.json_sink(tmp_path / "log"), [burst(SHORT), malformed] * 50)
     assert len((tmp_path / "log").read_text().splitlines()) == 50
+
+
+def test_a_queued_line_of_json_takes_little_more_than_its_length():
+    tracemalloc.start()
+    lines = [json_line({"text": "x" * 400}) for _ in range(100)]
+    taken, _ = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert taken < 2 * sum(map(len, lines))
 
 
 def test_extra_must_be_a_dictionary():

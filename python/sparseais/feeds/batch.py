@@ -9,6 +9,7 @@ from typing import Any
 from gnuradio import sparseais
 
 from ..message_block import warn_sparingly
+from .link import Item
 
 #: A PDU's keys.
 Burst = dict[str, Any]
@@ -34,13 +35,14 @@ class Batch:
     records: list[Record]
     #: Each burst's, by the station's name in their tag blocks.
     sentences: dict[str, list[list[str]]]
-    _texts: dict[tuple[str, str], list[bytes]] = field(default_factory=dict)
+    _items: dict[tuple[str, str], list[Item]] = field(default_factory=dict)
 
-    def texts(self, format: str, tag: str) -> list[bytes]:
-        """One for each burst, with its line ends."""
-        if (format, tag) not in self._texts:
-            self._texts[format, tag] = self._write(format, self.sentences[tag])
-        return self._texts[format, tag]
+    def items(self, format: str, tag: str) -> list[Item]:
+        """Each burst's text, with its line ends and no address."""
+        if (format, tag) not in self._items:
+            texts = self._write(format, self.sentences[tag])
+            self._items[format, tag] = [("", text) for text in texts]
+        return self._items[format, tag]
 
     def _write(self, format: str, sentences: list[list[str]]) -> list[bytes]:
         if format == "nmea":

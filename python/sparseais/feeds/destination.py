@@ -91,8 +91,10 @@ class Destination:
 def log_at(path: str, format: str, options: Options | None = None) -> Destination:
     """A file, or "-". `format` is for a name that says none."""
     options = options or Options()
+    if not path:
+        raise InputError("a log needs the name of a file")
     if path == "-":
-        return Destination("standard output", "file", format, path=path)
+        return Destination("standard output", "file", format, path=path, options=options)
     if re.match(r"[a-z][a-z0-9+]*://", path, re.IGNORECASE):
         raise InputError(f"{redacted_url(path)} is not a file: use --send for a URL")
     suffix = os.path.splitext(path.lower().removesuffix(".gz"))[1][1:]

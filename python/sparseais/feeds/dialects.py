@@ -42,7 +42,8 @@ def _renamed(record: Record, names: Mapping[str, str]) -> dict[str, Any]:
 
 
 def _minimal(record: Record) -> dict[str, Any]:
-    message = {"class": "AIS", "device": "sparseais"}
+    # `device` names the format: AIS-catcher ignores a line that has another.
+    message = {"class": "AIS", "device": "AIS-catcher", "hardware": "sparseais"}
     message |= _renamed(record, {key: key for key in ("channel", "nmea", "mmsi")})
     message |= _renamed(record, {"level_dbfs": "signalpower", "unix_time": "rxuxtime"})
     if (offset_hz := record.get("freq_offset_hz")) is not None:

@@ -92,14 +92,14 @@ class Distributor:
 
 def _items(route: _Route, batch: Batch) -> list[Item]:
     feed, format, tag, passes = route
-    texts, bursts = batch.texts(format, tag), batch.bursts
+    items, bursts = batch.items(format, tag), batch.bursts
     if passes:
         chosen = [*map(passes, batch.records)]
-        texts, bursts = [*compress(texts, chosen)], [*compress(bursts, chosen)]
-        feed.filtered += len(chosen) - len(texts)
-    if feed.link.addressed:
-        return [*zip(map(feed.link.address, bursts), texts, strict=True)]
-    return [("", text) for text in texts]
+        items, bursts = [*compress(items, chosen)], [*compress(bursts, chosen)]
+        feed.filtered += len(chosen) - len(items)
+    if not feed.link.addressed:
+        return items
+    return [(feed.link.address(b), text) for b, (_, text) in zip(bursts, items, strict=True)]
 
 
 def _close(remote: list[Feed], local: list[Feed]) -> None:

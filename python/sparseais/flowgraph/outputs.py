@@ -5,9 +5,11 @@ import errno
 import os
 import pickle
 import tempfile
+import threading
 from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass, field, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from gnuradio import sparseais
@@ -19,12 +21,16 @@ from ..feeds.distributor import Distributor
 from ..feeds.feed import FeedStatus
 from ..feeds.logs import check_log
 from ..station import Station
+from ..units import counted
 
 if TYPE_CHECKING:
     from ..archive.keep import Keep
 
 # Lines of news that nobody collects are forgotten.
 _MOST_NEWS = 1000
+# How late a table, map or alert may be, and a batch that shows that more are waiting.
+_GATHER_S = 0.5
+_PLENTY = 128
 
 
 @dataclass(frozen=True)
@@ -88,6 +94,7 @@ class Outputs:
         self.writes_records = any(target.needs_records for target in others)
         self._tags = sorted({settings.tag, *(target.tag(settings.tag) for target in others)})
         self._batcher = Batcher(self._tags, live, self.writes_records)
+        self._ending = threading.Event()
         self._news: deque[str] = deque(maxlen=_MOST_NEWS)
         self._distributor = Distributor(
             others, settings.tag, live, self._news.append, settings.station
@@ -109,7 +116,9 @@ class Outputs:
         self._batcher.extra = self.extra
         blocks = [*self._line_sinks.values()]
         if self._distributor.feeds or self._batcher.watchers:
-            blocks.append(self._batcher.block(self._distributor.deliver, self._distributor.flush))
+            unhurried = self.live and not self._distributor.feeds
+            take = partial(_gather, self._ending) if unhurried else self._distributor.deliver
+            blocks.append(self._batcher.block(take, self._distributor.flush))
         return blocks
 
     def spool(self) -> "Spool":
@@ -142,12 +151,12 @@ class Outputs:
     def losses(self) -> Iterator[str]:
         for feed in self._distributor.remote:
             if missed := feed.status().missed:
-                yield f"{feed.name} missed {_messages(missed)}"
+                yield f"{feed.name} missed {counted(missed, 'message')}"
         for file in self._files():
             if file.missed and not file.left:
-                yield f"{file.name} missed {_messages(file.missed)}"
+                yield f"{file.name} missed {counted(file.missed, 'message')}"
         if failures := self._batcher.failures:
-            yield f"the outputs failed on {_messages(failures)}"
+            yield f"the outputs failed on {counted(failures, 'message')}"
 
     def undelivered(self) -> str | None:
         """Why a run that has ended, and was not cut short, did not reach all its feeds."""
@@ -161,6 +170,7 @@ class Outputs:
 
     def stop_waiting(self) -> None:
         """From now on, a stalled reader loses lines."""
+        self._ending.set()
         for sink in self._line_sinks.values():
             sink.set_live(True)
         for feed in self._distributor.feeds:
@@ -216,7 +226,7 @@ class Spool(Outputs):
                 batch = pickle.load(file)
                 real._distributor.deliver(batch)
                 for sink in real._line_sinks.values():
-                    sink.write(batch.texts("nmea", self.settings.tag))
+                    sink.write([text for _, text in batch.items("nmea", self.settings.tag)])
         real._distributor.flush()
 
     def _keep(self, batch: Batch) -> None:
@@ -228,8 +238,10 @@ class Spool(Outputs):
             self._fault = f"cannot write to {tempfile.gettempdir()}: {error.strerror}"
 
 
-def _messages(count: int) -> str:
-    return f"{count} message{'' if count == 1 else 's'}"
+def _gather(ending: threading.Event, batch: Batch) -> None:
+    """Where only watchers take the messages, waking for each would cost more than they do."""
+    if len(batch.bursts) < _PLENTY:
+        ending.wait(_GATHER_S)
 
 
 def _status_of(name: str, sink: Any) -> FeedStatus:

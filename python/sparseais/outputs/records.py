@@ -21,7 +21,7 @@ _DECIMALS = {
 # The steps in which an archive keeps them, so that a replay gives the same record.
 _STEPS_PER_UNIT = {"h": 2048, "bt": 200}
 _AS_THEY_ARE = ("sample", "slot", "aided", "collided", "own_ship")
-_JSON_OPTIONS = orjson.OPT_APPEND_NEWLINE | orjson.OPT_NON_STR_KEYS | orjson.OPT_SERIALIZE_NUMPY
+_JSON_OPTIONS = orjson.OPT_NON_STR_KEYS | orjson.OPT_SERIALIZE_NUMPY
 
 
 def record_of(burst: Mapping[str, Any], sentences: list[str]) -> Record:
@@ -58,7 +58,8 @@ def record_of(burst: Mapping[str, Any], sentences: list[str]) -> Record:
 
 
 def json_line(record: Mapping[str, Any]) -> bytes:
-    return orjson.dumps(record, _plain, _JSON_OPTIONS)
+    # Adding makes a copy: orjson's own result keeps a buffer of some 8 kB, too much for a queue.
+    return orjson.dumps(record, _plain, _JSON_OPTIONS) + b"\n"
 
 
 def _plain(value: Any) -> str:
