@@ -2,6 +2,7 @@
 """The share of messages decoded through echoes, fading, interference and the ships' own faults."""
 
 import argparse
+import random
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -110,6 +111,43 @@ SCENES: dict[str, dict[str, Any]] = {
 }
 
 
+def mixture(seed: int) -> dict[str, Any]:
+    """One to three troubles of any size, to look for what no case above has."""
+    dice = random.Random(seed)
+    ebn0_db = dice.choice([9, 12, 16, 20, 30, 45])
+
+    def between(low: float, high: float) -> float:
+        return float(f"{dice.uniform(low, high):.2g}")
+
+    interferer = {
+        "kind": dice.choice(["carrier", "voice", "pager"]),
+        "ebn0_db": ebn0_db - dice.randint(3, 12),
+        "offset_hz": between(-5e3, 5e3),
+        "deviation_hz": between(0, 5e3),
+        "rate_hz": dice.choice([1, 4, 30, 500, 2400, 9600]),
+        "on_s": dice.choice([0.01, 0.1, 1]),
+        "off_s": dice.choice([0, 0, 0.05]),
+    }
+    neighbour = interferer | {
+        "ebn0_db": ebn0_db + dice.randint(0, 25),
+        "offset_hz": dice.choice([-1, 1]) * between(9e3, 20e3),
+    }
+    troubles: list[dict[str, Any]] = [
+        {"echo": between(0.3, 1.5), "echo_delay_us": (0, between(30, 300))},
+        {"interferers": [interferer]},
+        {"interferers": [neighbour]},
+        {"rayleigh_hz": between(5, 200)},
+        {"gain_step_db": between(3, 30), "gain_steps_per_s": between(1, 100)},
+        {"wander_rad": between(0.2, 1.2)},
+        {"odd_ships": 1},
+        {"tuner_error_hz": between(-1500, 1500), "h_spread": between(0.05, 0.15)},
+        {"collisions": 0.5, "collision_db": between(4, 15), "collision_offset_bits": 100},
+        {"message_types": [5, 8, 21]},
+    ]
+    chosen = dice.sample(troubles, dice.randint(1, 3))
+    return {"ebn0_db": ebn0_db} | {name: value for one in chosen for name, value in one.items()}
+
+
 def command_for(settings: dict[str, Any]) -> str:
     words = ["sparseais simulate scene"]
     for name, value in settings.items():
@@ -117,6 +155,8 @@ def command_for(settings: dict[str, Any]) -> str:
             words += [
                 "--interferer " + ",".join(f"{k}={v}" for k, v in one.items()) for one in value
             ]
+        elif name == "message_types":
+            words += ["--message-types", ",".join(map(str, value))]
         else:
             values = value if isinstance(value, tuple) else [value]
             words += ["--" + name.replace("_", "-"), *map(str, values)]
@@ -134,8 +174,9 @@ def results(options: argparse.Namespace) -> Iterator[tuple[str, list[Score], str
     for name in filter(wanted, CASES):
         samples = harbour.samples + CASES[name](Site(harbour, options.seed))
         yield name, [*side_by_side(harbour, samples, options.peer).values()], ""
-    for name in filter(wanted, SCENES):
-        settings = common | STRANGERS | SCENES[name]
+    scenes = SCENES | {f"mixture {k}": mixture(k) for k in range(options.mixtures)}
+    for name in filter(wanted, scenes):
+        settings = common | STRANGERS | scenes[name]
         interferers = [Interferer(**one) for one in settings.get("interferers", ())]
         sim = sparseais.simulate(**settings | {"interferers": interferers})
         yield name, [*side_by_side(sim, sim.samples, options.peer).values()], command_for(settings)
@@ -146,6 +187,7 @@ def main() -> None:
     parser.add_argument("words", nargs="*", help="only the cases whose name holds one of these")
     parser.add_argument("--quick", action="store_true", help="6 seconds of each case, not 40")
     parser.add_argument("--peer", help="an AIS-catcher binary")
+    parser.add_argument("--mixtures", type=int, default=0, help="add so many cases at random")
     parser.add_argument("--seed", type=int, default=7)
     options = parser.parse_args()
     behind = []
@@ -154,7 +196,8 @@ def main() -> None:
         shares = (f"{score.share:7.1%}, {score.false} false" for score in scores)
         print(f"{name:44}", *shares, flush=True)
         if scores[-1].found > scores[0].found:
-            behind.append(f"{name}\n    {command}".rstrip())
+            lead = scores[-1].share - scores[0].share
+            behind.append(f"{name}, by {lead:.1%}\n    {command}".rstrip())
     if behind:
         print("\nAIS-catcher is ahead in:", *behind, sep="\n")
 

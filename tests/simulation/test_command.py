@@ -54,6 +54,7 @@ def test_replaces_a_simulation_but_never_a_recording(tmp_path):
     [
         ("--array", "square:4:1"),
         ("--load", 2),
+        ("--load", 1, "--schedule", "standard"),
         ("--interferer", "voice,15"),
         ("--seed", -1),
         ("--seconds", 1e8, "--rate", "9M"),

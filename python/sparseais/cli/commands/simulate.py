@@ -16,7 +16,7 @@ from ...simulation.files import FORMATS, Piece, quantise, write_scene
 from ...simulation.scenes import pieces
 from ...sparseais_python import Interferer, Scene, Simulator
 from ...station import MAX_ANTENNAS
-from ...units import duration
+from ...units import counted, duration
 from ..parameters import HERTZ, Command, with_options
 from ..streams import discard, say
 
@@ -196,6 +196,9 @@ def command(output: str, format: str, messages: Path | None, **options: Any) -> 
     .station.toml. With `-`, the raw samples go to stdout.
     """
     settings = {name: value for name, value in options.items() if value is not None}
+    settings["channels"] = settings["channels"].upper().replace(",", "")
+    if settings["schedule"] == "standard" and (messages or was_given("load")):
+        raise InputError("--schedule standard takes no --load or --messages: give it more --ships")
     if not messages or settings["repeat"]:
         settings.setdefault("seconds", DEFAULT_SECONDS)
     if messages:
@@ -208,21 +211,21 @@ def command(output: str, format: str, messages: Path | None, **options: Any) -> 
         raise InputError(str(error)) from None
     samples = bursts = 0
 
-    def counted() -> Iterator[Piece]:
+    def tallied() -> Iterator[Piece]:
         nonlocal samples, bursts
         for piece, sent in pieces(simulator):
             samples, bursts = samples + piece.shape[1], bursts + len(sent)
             yield piece, sent
 
     if output == "-":
-        _stream(counted(), format)
+        _stream(tallied(), format)
         target = "standard output"
     else:
         # Unwinding removes the unfinished files.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
-        target = str(write_scene(output, simulator.scene, counted(), format))
+        target = str(write_scene(output, simulator.scene, tallied(), format))
     seconds = samples / simulator.scene.sample_rate
-    say(f"{bursts} bursts in {seconds:.1f} s, written to {target}")
+    say(f"{counted(bursts, 'burst')} in {seconds:.1f} s, written to {target}")
 
 
 def _stream(scene: Iterator[Piece], format: str) -> None:
