@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 import json
+import shutil
 import socket
+import subprocess
 import threading
 from contextlib import ExitStack
 
@@ -9,7 +11,7 @@ from gnuradio import sparseais
 from gnuradio.sparseais.feeds import feed as feed_module
 from gnuradio.sparseais.feeds import sockets
 from gnuradio.sparseais.flowgraph import Outputs, Settings
-from support.lines import feed, free_port, udp_listener
+from support.lines import connect, feed, free_port, udp_listener
 from support.servers import LineServer, message, run, wait_until, web_server
 
 
@@ -137,6 +139,25 @@ def test_udp_goes_on_while_its_name_is_looked_up_again(monkeypatch):
                 return False
 
         wait_until(moved)
+
+
+GPSD = shutil.which("gpsd") or shutil.which("gpsd", path="/usr/sbin")
+
+
+@pytest.mark.skipif(not GPSD, reason="gpsd is not installed")
+def test_gpsd_reads_a_feed():
+    url, port = f"udp://127.0.0.1:{free_port()}", free_port()
+    with subprocess.Popen([GPSD, "-N", "-n", "-b", "-S", str(port), url]) as gpsd:
+        try:
+            with connect(port) as client, client.makefile("rb") as stream:
+                client.sendall(b'?WATCH={"enable":true,"json":true};\n')
+                reports = map(json.loads, stream)
+                next(report for report in reports if report["class"] == "WATCH")
+                feed(sparseais.feed_sink(f"{url}#types=5"), [*ships(1), message(type=5, imo=77)])
+                heard = next(report for report in reports if report["class"] == "AIS")
+        finally:
+            gpsd.kill()
+    assert (heard["type"], heard["imo"]) == (5, 77)
 
 
 def test_tls_reaches_a_server_that_it_trusts(tls):

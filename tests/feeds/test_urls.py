@@ -77,8 +77,8 @@ def test_secrets_stay_out_of_the_process_list_and_the_log(command):
         with subprocess.Popen([*command, *arguments], text=True, **pipes) as process:
             shown = Path(f"/proc/{process.pid}/cmdline")
             try:
+                wait_until(lambda: f"...@127.0.0.1:{web.port}/" in shown.read_text())
                 wait_until(lambda: "hunter" not in shown.read_text())
-                assert f"@127.0.0.1:{web.port}/" in shown.read_text()
             finally:
                 out, err = process.communicate(f"{report()}\n" * 3)
         wait_until(lambda: len(plain.lines) == 3)

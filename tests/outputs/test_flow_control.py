@@ -42,4 +42,6 @@ def test_it_is_clean_under_the_thread_sanitizer(tmp_path):
     subprocess.run(["g++", *flags, *sources, *libraries, "-o", tmp_path / "race"], check=True)
     strict = os.environ | {"TSAN_OPTIONS": "halt_on_error=1"}
     done = subprocess.run([tmp_path / "race"], env=strict, capture_output=True, text=True)
+    if "unexpected memory mapping" in done.stderr:
+        pytest.skip("this kernel's addresses are too random for the sanitizer")
     assert done.returncode == 0, done.stderr
