@@ -48,6 +48,7 @@ def read(tmp_path):
         (f"[20240229T120003.000Z] {REPORT}", 3, ""),
         (f"2024/02/29 12:00:04 {REPORT}", 4, ""),
         (f"29.02.2024 12:00:05;{REPORT}", 5, ""),
+        (f"2024-02-29 12:00:05 PM {REPORT}", 5, ""),
         (f"29 Feb 2024 12:00:05,{REPORT}", 5, ""),
         (f"{REPORT},{NOON}", 0, ""),
         (f"{REPORT},d-106,S9999,t120000.00,T00.1,r003669945,{NOON}", 0, "r003669945"),
@@ -202,6 +203,15 @@ def test_json_has_the_time_and_the_station_but_no_level(cli, tmp_path):
     assert not any(
         r.get(key) for r in records for key in ("snr_db", "level_dbfs", "freq_offset_hz")
     )
+
+
+@pytest.mark.parametrize(
+    ("stamp", "remark"),
+    [("2024-02-29 14:00:00", "+2 h from its base stations"), ("01/02/2024 12:00:00", "01/02/2024")],
+)
+def test_doubtful_stamps_are_named(cli, stamp, remark):
+    line = f"{stamp} {base_report(2_440_000, NOON)}"
+    assert remark in cli("decode", "-", input=line, stdin=None).stderr
 
 
 def test_a_cut_file_gives_what_it_has_and_fails(cli, tmp_path):

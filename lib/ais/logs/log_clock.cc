@@ -31,6 +31,7 @@ constexpr double source_patience_s = 300;
 constexpr std::size_t most_held = 50'000;
 // A greater step, unless from one stamp or fix to the next, mends a wrong date.
 constexpr double longest_silence_s = 86'400;
+constexpr double zone_step_s = 900;
 // Most stamps have whole seconds, and a logger's clock is not known to be better.
 constexpr double stamp_sigma_s = 1;
 // A step back by less than this only halts the clock.
@@ -144,6 +145,22 @@ void LogClock::use_stamp(LogMessage& message)
     const double toa_s = in_seconds(message.unix_ns - epoch_ns_);
     message.toa_s = std::abs(toa_s - now_s()) < longest_silence_s ? toa_s : now_s();
     message.clock_sigma_s = stamp_sigma_s;
+    compare_with_base_station(message);
+}
+
+void LogClock::compare_with_base_station(const LogMessage& message)
+{
+    const std::int64_t reported_ns = time_in_base_report(message.payload);
+    const double ahead_s = in_seconds(message.unix_ns - reported_ns);
+    if (reported_ns && std::abs(ahead_s) < longest_silence_s)
+        ++zone_votes_[std::lround(ahead_s / zone_step_s)];
+}
+
+double LogClock::stamps_ahead_h() const
+{
+    const auto most = std::max_element(zone_votes_.begin(), zone_votes_.end(),
+                                       [](auto& a, auto& b) { return a.second < b.second; });
+    return most == zone_votes_.end() ? 0 : most->first * zone_step_s / 3600;
 }
 
 void LogClock::reckon(LogMessage& message)

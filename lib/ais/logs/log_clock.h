@@ -66,12 +66,16 @@ public:
 
     /// What set the clock last.
     TimeSource source() const { return source_; }
+    /// How far the stamps are ahead of most base stations, in whole quarters of an hour. A logger
+    /// that writes local time gives its zone.
+    double stamps_ahead_h() const;
 
 private:
     void set(std::int64_t unix_ns, TimeSource source);
     /// Whether this source set the clock last, and not long ago.
     bool follows(TimeSource source) const;
     void use_stamp(LogMessage& message);
+    void compare_with_base_station(const LogMessage& message);
     void reckon(LogMessage& message);
     double now_s() const;
     void date(LogMessage& message) const;
@@ -84,6 +88,8 @@ private:
     /// The clock's reading when it was last set, and the reckoning's.
     double set_at_s_ = 0, reckoned_then_s_ = 0;
     double last_toa_s_ = 0;
+    /// Base stations' reports, by the quarters of an hour that their stamps are ahead.
+    std::map<int, std::uint64_t> zone_votes_;
     bool started_ = false, holding_ = true;
     std::vector<LogMessage> held_;
 };

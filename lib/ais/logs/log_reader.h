@@ -39,6 +39,7 @@ public:
     std::vector<LogMessage> take();
     const LogCounts& counts() const { return counts_; }
     TimeSource time_source() const { return clock_.source(); }
+    double stamps_ahead_h() const { return clock_.stamps_ahead_h(); }
 
 private:
     void end_line(std::string_view rest);

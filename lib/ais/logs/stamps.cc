@@ -102,7 +102,6 @@ std::int64_t unix_time(Text text)
 
 std::int64_t zone_offset_s(Scanner in)
 {
-    in.skip(" ");
     const int sign = in.skip("+") ? 1 : in.skip("-") ? -1 : 0;
     const std::int64_t hours = in.number(2, 2);
     in.skip(":");
@@ -147,6 +146,9 @@ std::int64_t calendar_time(Text text)
     while (in.skip("T _,;\t")) {
     }
     moment.read_time_of_day(in);
+    in.skip(" ");
+    if (const Text half = in.rest.substr(0, 2); half == "AM" || half == "PM")
+        moment.hour = moment.hour % 12 + (half == "PM" ? 12 : 0);
     const std::int64_t local = in.ok ? moment.unix_ns() : 0;
     return local ? local - zone_offset_s(in) * ns_per_s : 0;
 }

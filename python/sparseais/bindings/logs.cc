@@ -79,5 +79,6 @@ static Binder logs([](py::module_& parent) {
         .def("publish", &publish, "packer"_a, "block"_a, "port"_a)
         .def("write", &write_lines, "writer"_a, "with_time"_a, "sinks"_a)
         .def("counts", &LogReader::counts, py::return_value_policy::copy)
+        .def("stamps_ahead_h", &LogReader::stamps_ahead_h)
         .def("time_source", &LogReader::time_source);
 });

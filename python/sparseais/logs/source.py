@@ -96,6 +96,8 @@ class nmea_source(MessageBlock):
             parts[0] += f" in {duration(counts.span_s)}"
             if not self.input.live:
                 parts.append(_TIMED_BY[self._reader.time_source().name])
+        if not self.input.live and (hours := self._reader.stamps_ahead_h()):
+            parts.append(f"which are {hours:+g} h from its base stations' UTC (local time?)")
         if counts.ambiguous_date:
             parts.append(
                 f"not by dates such as {counts.ambiguous_date}, whose day and month could be "
