@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 from gnuradio import sparseais
-from gnuradio.sparseais import Interferer
 from gnuradio.sparseais.simulation import Score
 from peer import side_by_side
 
@@ -177,8 +176,7 @@ def results(options: argparse.Namespace) -> Iterator[tuple[str, list[Score], str
     scenes = SCENES | {f"mixture {k}": mixture(k) for k in range(options.mixtures)}
     for name in filter(wanted, scenes):
         settings = common | STRANGERS | scenes[name]
-        interferers = [Interferer(**one) for one in settings.get("interferers", ())]
-        sim = sparseais.simulate(**settings | {"interferers": interferers})
+        sim = sparseais.simulate(**settings)
         yield name, [*side_by_side(sim, sim.samples, options.peer).values()], command_for(settings)
 
 

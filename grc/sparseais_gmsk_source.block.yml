@@ -47,6 +47,11 @@ parameters:
   dtype: raw
   default: '[]'
   hide: part
+- id: log_file
+  label: Log
+  dtype: file_open
+  default: ''
+  hide: part
 - id: repeat
   label: Repeat messages
   dtype: bool
@@ -297,7 +302,11 @@ templates:
         noise=${noise},
         load=${load},
         ships=${ships},
+        % if log_file():
+        messages=sparseais.simulation.slotted_log(${log_file}, ${seconds}),
+        % else:
         messages=${messages},
+        % endif
         repeat=${repeat},
         schedule=${schedule},
         channels=${channels},
@@ -341,7 +350,7 @@ templates:
 documentation: |-
   Simulates AIS bursts in slots, as a receiver's antennas would hear them. It runs as fast as it can: add a Throttle for real time. It is for testing receivers; never connect it to a transmitter that has an antenna.
 
-  By default a seeded fleet of moving ships reports positions and names. Messages, a list of AIVDM sentences or of payloads as bytes, are sent in order in place of the ships' own. sparseais.simulation.slotted_log('day.nmea') gives a log's messages with their own timing.
+  By default a seeded fleet of moving ships reports positions and names. Messages, a list of AIVDM sentences or of payloads as bytes, are sent in order in place of the ships' own. A Log of NMEA sentences is sent with its own timing, in place of both.
 
   Seconds: 0 is endless, or ends after the last of the Messages.
   Eb/N0: of the furthest ships. The nearest are stronger by the span. It can change while running, and the noise stays.
@@ -356,7 +365,7 @@ documentation: |-
   Odd ships: the share that break the standard.
   Echo: the amplitude of a second path, over the first's.
   Introductions: each ship's first so many positions arrive at the Introduction Eb/N0 at least.
-  Interferers: such as [sparseais.Interferer(kind='voice', ebn0_db=15)]; the kinds are carrier, voice and pager.
+  Interferers: such as [dict(kind='voice', ebn0_db=15)]. The kinds are carrier, voice and pager; further settings are channels, offset_hz, deviation_hz, rate_hz, on_s and off_s.
   Antennas: one output for each.
 
   The port "sent" gives each burst's truth as a burst PDU without samples, with bearing_deg, claimed_bearing_deg, range_m and liar.

@@ -140,6 +140,7 @@ def test_the_block_gives_the_same_samples_and_its_truth():
         ({"interferers": [Interferer(kind="radar")]}, "carrier, voice or pager"),
         ({"interferers": [Interferer(offset_hz=30e3)]}, "outside the band"),
         ({"interferers": [Interferer(channels="C")]}, "among AB"),
+        ({"interferers": [{"kind": "voice", "level": 3}]}, "interferers cannot be"),
         ({"ebno": 3}, "unknown setting 'ebno'"),
     ],
 )

@@ -101,6 +101,16 @@ Settings from_keywords(const py::kwargs& keywords)
     return settings.cast<Settings>();
 }
 
+/// Takes Interferers, or dictionaries of their settings, which is all that GRC can evaluate.
+void set_interferers(Scene& scene, const py::sequence& given)
+{
+    scene.interferers.clear();
+    for (const auto item : given)
+        scene.interferers.push_back(py::isinstance<py::dict>(item)
+                                        ? from_keywords<Interferer>(item.cast<py::kwargs>())
+                                        : item.cast<Interferer>());
+}
+
 #define FIELD(name) def_readwrite(#name, &Settings::name)
 
 void bind_transmission(py::module_& module)
@@ -143,6 +153,8 @@ void bind_scene(py::module_& module)
     py::class_<Scene>(module, "Scene", "What to simulate. Any attribute can be given as a keyword.")
         .def(py::init(&from_keywords<Scene>))
         .def_property("messages", &get_messages, &set_messages)
+        .def_property("interferers",
+            [](const Scene& scene) { return scene.interferers; }, &set_interferers)
         .FIELD(sample_rate).FIELD(center_freq).FIELD(seconds).FIELD(seed).FIELD(channels)
         .FIELD(load).FIELD(ships).FIELD(message_types).FIELD(repeat).FIELD(script)
         .FIELD(ebn0_db).FIELD(ebn0_span_db).FIELD(noise)
@@ -153,7 +165,7 @@ void bind_scene(py::module_& module)
         .FIELD(latitude).FIELD(longitude).FIELD(sector_deg).FIELD(liars).FIELD(odd_ships)
         .FIELD(schedule).FIELD(slow_fading_db).FIELD(introductions).FIELD(introduction_db)
         .FIELD(rayleigh_hz).FIELD(echo).FIELD(echo_delay_us).FIELD(echo_phase_deg)
-        .FIELD(interferers).FIELD(gain_step_db).FIELD(gain_steps_per_s).FIELD(sample_clock_ppm);
+        .FIELD(gain_step_db).FIELD(gain_steps_per_s).FIELD(sample_clock_ppm);
     // clang-format on
 }
 
