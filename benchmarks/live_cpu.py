@@ -32,6 +32,7 @@ NOISE_STEPS = 4
 class Usage(NamedTuple):
     #: Shares of a core, by thread.
     threads: Counter[str]
+    wakes_per_s: dict[str, float]
     peak_mb: float
     lines_per_s: float
 
@@ -50,12 +51,13 @@ def harbour(rate: int, seconds: float) -> bytes:
     return to_bytes(scene.samples, 127.5, NOISE_STEPS / noise).tobytes()
 
 
-def thread_seconds(pid: int) -> Counter[str]:
-    seconds: Counter[str] = Counter()
+def by_thread(pid: int) -> tuple[Counter[str], Counter[str]]:
+    """The nanoseconds and the times that each has run."""
+    nanoseconds, runs = Counter[str](), Counter[str]()
     for task in Path(f"/proc/{pid}/task").iterdir():
         name = f"{(task / 'comm').read_text().strip()}+{int(task.name) - pid}"
-        seconds[name] = int((task / "schedstat").read_text().split()[0]) / 1e9
-    return seconds
+        nanoseconds[name], _, runs[name] = map(int, (task / "schedstat").read_text().split())
+    return nanoseconds, runs
 
 
 def serve(command: list[str], air: bytes, rate: int, buffer: int, seconds: float) -> Usage:
@@ -81,16 +83,17 @@ def serve(command: list[str], air: bytes, rate: int, buffer: int, seconds: float
 
                 send(WARM_UP_S, speed=8)
                 send(1, speed=1)
-                before, first_byte = thread_seconds(process.pid), lines.tell()
+                before, first_byte = by_thread(process.pid), lines.tell()
                 elapsed_s = send(seconds, speed=1)
-                used = thread_seconds(process.pid) - before
+                used, runs = map(Counter.__sub__, by_thread(process.pid), before)
                 status = Path(f"/proc/{process.pid}/status").read_text()
         finally:
             process.kill()
             process.wait()
         lines.seek(first_byte)
         return Usage(
-            Counter({name: cpu_s / elapsed_s for name, cpu_s in used.items()}),
+            Counter({name: ns / 1e9 / elapsed_s for name, ns in used.items()}),
+            {name: runs[name] / elapsed_s for name in used},
             int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e6,
             len(lines.readlines()) / elapsed_s,
         )
@@ -127,7 +130,8 @@ def main() -> None:
                 flush=True,
             )
         if options.threads:
-            print("   ", *(f"{name} {share:.3%}" for name, share in ours.threads.most_common()))
+            for name, share in ours.threads.most_common():
+                print(f"{name:>28} {share:.3%}, {ours.wakes_per_s[name]:4.1f} wake-ups/s")
 
 
 if __name__ == "__main__":

@@ -58,7 +58,10 @@ public:
     {
         if (!backlog_)
             backlog_.emplace(this);
-        backlog_->wait();
+        if (clock_)
+            backlog_->wait_live();
+        else
+            backlog_->wait();
         int count = 0;
         try {
             // Returning no samples would put this thread to sleep for a quarter of a second.

@@ -5,6 +5,7 @@
 #include "io/sample_pairing.h"
 
 #include <atomic>
+#include <chrono>
 
 namespace gr::sparseais::io {
 
@@ -17,7 +18,7 @@ public:
     /// Keeps its own copy of `socket`. A silence of `stall_s` ends the reading.
     SampleSocket(int socket, double rate, double stall_s);
 
-    /// Waits for a batch, for half a second at most, and returns the count of samples.
+    /// Waits for a batch, for 0.6 s at most, and returns the count of samples.
     std::size_t read(std::uint8_t* out, std::size_t most);
 
     /// The samples that had come and that the last `read` had no room for.
@@ -33,7 +34,14 @@ public:
     void hang_up();
 
 private:
+    using Clock = std::chrono::steady_clock;
+
+    /// Returns how long it was ready to wait.
+    int await_batch();
+    void watch_buffers(bool began_one);
+
     const Descriptor socket_;
+    const int batch_bytes_;
     const double stall_s_;
     std::atomic<State> state_{State::open};
     std::uint64_t bytes_ = 0;
@@ -41,6 +49,11 @@ private:
     /// An I whose Q has not come yet.
     std::optional<std::uint8_t> held_;
     double silent_s_ = 0;
+    int low_water_bytes_ = 0;
+    /// Of rtl_tcp's buffers: when the last one ended and this one began, and how many more may be
+    /// waited for whole.
+    Clock::time_point buffer_ended_ = Clock::now(), buffer_began_;
+    int whole_buffers_ = 0;
     PairingByLength pairing_;
     bool lacks_a_byte_ = false;
 };

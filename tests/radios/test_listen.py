@@ -5,9 +5,10 @@ import select
 import signal
 import subprocess
 
+import numpy as np
 import pytest
 from gnuradio import sparseais
-from support.listening import Listener, few_ships, wait_until
+from support.listening import HERE, Listener, clean_scene, few_ships, wait_until
 from support.mock_radios import MOCKS, MockDevice, MockHeimdall, MockRtlTcp
 
 
@@ -23,7 +24,7 @@ def test_with_no_options_the_first_dongle_is_opened_and_its_bias_tee_left_alone(
         listener.end()
     told = radio.told
     assert [float(told[key]) for key in ("rate", "freq", "agc")] == [1536e3, 162e6, 0]
-    assert (told["serial"], told["bufflen"]) == ("", "81920")
+    assert (told.get("biastee"), told["serial"], told["bufflen"]) == (None, "", "81920")
     assert told["stream"] == "CS8"
 
 
@@ -101,6 +102,28 @@ def test_a_station_file_names_the_radio(command, tmp_path):
             listener.await_remark("receiving")
             listener.end()
     assert (radio.told[0x04], radio.told[0x0E]) == (297, 1)
+
+
+def test_setting_the_host_s_clock_moves_only_the_dates(command, tmp_path):
+    library, step = tmp_path / "stepped_clock.so", tmp_path / "step"
+    subprocess.run(["gcc", "-shared", "-fPIC", HERE / "stepped_clock.c", "-o", library], check=True)
+    environment = {**os.environ, "LD_PRELOAD": str(library), "CLOCK_STEP": str(step)}
+    with MockRtlTcp().start() as radio, Listener(command, radio.name, env=environment) as listener:
+        listener.await_remark("receiving")
+        scene, samples = clean_scene(radio.rate, seconds=2, ships=0, message_types=[1], load=0.9)
+        radio.play(samples)
+        for heard, seconds in ((0.2, 3600), (0.6, 0)):
+            wait_until(lambda n=heard * len(scene.sent): len(listener.lines) > n, lambda: "ships")
+            step.write_bytes(bytes(seconds))
+        wait_until(lambda: len(listener.lines) == len(scene.sent), lambda: "every ship")
+        listener.end()
+    sent = {ship.mmsi: ship.toa_s for ship in scene.sent}
+    counted, dated = (
+        np.array([message[key] - sent[message["mmsi"]] for message in listener.messages])
+        for key in ("toa_s", "unix_time")
+    )
+    assert np.ptp(counted) < 1e-4 and np.ptp(dated) == pytest.approx(3600, abs=1)
+    assert all(message["clock_sigma_s"] > 0 for message in listener.messages)
 
 
 def test_a_pipe(cli, tmp_path):
