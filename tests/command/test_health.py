@@ -70,7 +70,12 @@ def test_listen_tells_of_each_trouble_and_gives_statistics(command):
     ships = sparseais.simulate(seconds=1, ships=0, load=0.1, ebn0_db=20).samples
     ships = ships * (0.1 / np.median(np.abs(ships)))
     noise = np.random.default_rng(1).normal(0, 0.08, 2 * len(ships)).astype("f4").view("c8")
-    troubles = {"dead": 0 * ships, "clipping": 30 * ships, "too low": ships / 31.6, "noise": noise}
+    troubles = {
+        "dead": 0 * ships,
+        "clipping": 30 * ships,
+        "too low": ships / 31.6,
+        "only noise": noise,
+    }
 
     def play(samples, until, times=1):
         data = np.clip(np.rint(samples.view("f4") * 127.5 + 127.5), 0, 255).astype("u1").tobytes()

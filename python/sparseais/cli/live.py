@@ -17,6 +17,8 @@ from .summary import print_summary
 
 # Most radios tell their rate only once they are up, and samples queue meanwhile.
 _RADIO_POLL_S = 0.05
+# How late a ship may be on the screen, and an alert in the journal. Each wake-up costs CPU.
+_SHOWN_DELAY_S, _JOURNAL_DELAY_S = 0.5, 3.0
 
 
 class LiveStation:
@@ -35,9 +37,13 @@ class LiveStation:
         """On standard error, or above the table while there is one."""
         self._show(line)
 
-    def receive(self, open_source: Callable[[], Source | Nmea | None]) -> None:
+    def receive(
+        self, open_source: Callable[[], Source | Nmea | None], endless: bool = True
+    ) -> None:
         """The outputs open first, so that a wrong one fails before anything is waited for."""
-        outputs = Outputs(self._settings, live=True)
+        # A pipe's end would be held up by as much.
+        unhurried = endless and not self._table
+        outputs = Outputs(self._settings, True, _JOURNAL_DELAY_S if unhurried else _SHOWN_DELAY_S)
         ships = make_ships(self._settings, self.say, detail=self._table)
         if not (source := open_source()):
             return

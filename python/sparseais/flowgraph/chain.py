@@ -157,7 +157,8 @@ class Chain:
         return [trouble for block in blocks if (trouble := block.trouble())]
 
     def _await_end(self) -> None:
-        self._top.wait()
+        # top_block.wait() wakes ten times a second, to notice Ctrl-C.
+        gr.top_block_wait_unlocked(self._top._impl)
         self._ended = True
         self.finish()
 

@@ -20,8 +20,8 @@ LEAST_NOISE_STEPS = 0.7
 DROP_DB = 20
 # The usual level follows slowly, upwards most of all: the end of interference is no fault.
 USUAL_FALL_DB_S, USUAL_RISE_DB_S = 0.02, 0.005
-# With the second in which it is noticed, and start-up, the line comes within 30 s.
-LEAST_SILENCE_S = 25
+# With the seconds between two updates, and start-up, the line comes within 30 s.
+LEAST_SILENCE_S = 24
 # By chance, one gap between messages in 400 is so many times their mean.
 SILENCE_GAPS = 6
 GAPS_KEPT = 12
@@ -197,7 +197,7 @@ class Health:
         self.state, self.text = state, text
         if state == before:
             return None
-        self._since = seconds
+        self._since = self._listening_since.seconds if state in ("noise", "silent") else seconds
         if state not in ("ok", "starting"):
             return text
         if before in ("ok", "starting"):

@@ -14,9 +14,9 @@ from .source import Replay, Source
 
 STATISTICS_PERIOD_S = 600
 # Each look costs a wake-up, which is dear beside what the receiver takes.
-LOOK_PERIOD_S = 1.0
+LOOK_PERIOD_S = 2.0
 # For a pipe that runs faster than the clock.
-SHORTEST_LOOK_PERIOD_S = 0.05
+SHORTEST_LOOK_PERIOD_S = 0.02
 BIT_RATE = 9600
 
 
@@ -53,16 +53,15 @@ class Monitor:
         if line := self._health.update(totals):
             self._notify(f"{self._source.name}: {line}")
 
-        input_s = totals.seconds - self._lately[-1][1].seconds
         uptime_s = max(clock_s, totals.seconds)
         self._lately.append((uptime_s, totals))
         while self._lately[1][0] <= uptime_s - STATISTICS_PERIOD_S:
             self._lately.popleft()
         if self._journal and uptime_s - self._told[0] >= STATISTICS_PERIOD_S:
             self._journal(self._statistics())
-        if totals.seconds > clock_s + LOOK_PERIOD_S and input_s > 0:
-            return min(max(passed_s / input_s, SHORTEST_LOOK_PERIOD_S), 1) * LOOK_PERIOD_S
-        return min(LOOK_PERIOD_S, SHORTEST_LOOK_PERIOD_S + clock_s)
+        # At first it is not known how fast the input comes.
+        period_s = min(clock_s, LOOK_PERIOD_S * clock_s / uptime_s)
+        return max(period_s, SHORTEST_LOOK_PERIOD_S)
 
     def status(self) -> dict[str, Any]:
         """Ready for JSON. What the source cannot tell is None."""

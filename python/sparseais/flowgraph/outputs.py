@@ -28,8 +28,7 @@ if TYPE_CHECKING:
 
 # Lines of news that nobody collects are forgotten.
 _MOST_NEWS = 1000
-# How late a table, map or alert may be, and a batch that shows that more are waiting.
-_GATHER_S = 0.5
+# A batch that shows that more are waiting.
 _PLENTY = 128
 
 
@@ -82,8 +81,10 @@ class Outputs:
     All else shares one block, and has a thread for each destination.
     """
 
-    def __init__(self, settings: Settings, live: bool = False) -> None:
+    def __init__(self, settings: Settings, live: bool = False, gather_s: float = 0.5) -> None:
+        """Live, `gather_s` is how late watchers may get a message that no feed waits for."""
         self.settings = settings
+        self._gather_s = gather_s
         self.live = live
         #: Goes into every line of JSON.
         self.extra: dict[str, Any] = {}
@@ -117,7 +118,11 @@ class Outputs:
         blocks = [*self._line_sinks.values()]
         if self._distributor.feeds or self._batcher.watchers:
             unhurried = self.live and not self._distributor.feeds
-            take = partial(_gather, self._ending) if unhurried else self._distributor.deliver
+            take = (
+                partial(_gather, self._gather_s, self._ending)
+                if unhurried
+                else self._distributor.deliver
+            )
             blocks.append(self._batcher.block(take, self._distributor.flush))
         return blocks
 
@@ -238,10 +243,10 @@ class Spool(Outputs):
             self._fault = f"cannot write to {tempfile.gettempdir()}: {error.strerror}"
 
 
-def _gather(ending: threading.Event, batch: Batch) -> None:
+def _gather(seconds: float, ending: threading.Event, batch: Batch) -> None:
     """Where only watchers take the messages, waking for each would cost more than they do."""
     if len(batch.bursts) < _PLENTY:
-        ending.wait(_GATHER_S)
+        ending.wait(seconds)
 
 
 def _status_of(name: str, sink: Any) -> FeedStatus:

@@ -101,7 +101,8 @@ def command(
     elif source == "-" or Path(source).is_fifo():
         if tuned:
             raise InputError("--gain, --ppm and --bias-tee do not apply to a pipe")
-        station.receive(lambda: _open_pipe(source, replace(hints, channels=channels), settings))
+        hints = replace(hints, channels=channels)
+        station.receive(lambda: _open_pipe(source, hints, settings), endless=False)
     elif Path(source).is_file() and source not in ("rtlsdr", "usrp"):
         raise InputError(f"{source} is a file: use `sparseais decode` for recordings and logs")
     elif format or audio:
