@@ -74,4 +74,17 @@ FilterBank resampling_bank(double pass, double stop)
     return bank;
 }
 
+const std::vector<float>& delay_taps(double delay)
+{
+    constexpr int phases = 64;
+    constexpr double attenuation_db = 60;
+    static const auto bank = [] {
+        std::vector<std::vector<float>> rows;
+        for (int phase = 0; phase <= phases; ++phase)
+            rows.push_back(low_pass_taps(delay_length, 0.5, 1.0 * phase / phases, attenuation_db));
+        return rows;
+    }();
+    return bank[std::lround(delay * phases)];
+}
+
 } // namespace gr::sparseais::dsp

@@ -15,4 +15,9 @@ FilterBank resampling_bank(double pass, double stop);
 /// `length` taps, an even count, centred `delay` samples after tap length / 2 - 1.
 std::vector<float> low_pass_taps(int length, double cutoff, double delay, double attenuation_db);
 
+/// Taps for `filter` that read between two samples: centred `delay`, from 0 to 1, after tap
+/// delay_length / 2 - 1.
+constexpr int delay_length = 8;
+const std::vector<float>& delay_taps(double delay);
+
 } // namespace gr::sparseais::dsp

@@ -193,6 +193,45 @@ void add_scaled(Input in, int count, Complex gain, Output to)
         store(load(to + n) + first_of(load(in + n) * gain, count - n), to + n);
 }
 
+PowerMoments power_moments(Input in, int count)
+{
+    // Fourth powers of samples as they come could overflow, or vanish.
+    Wide total, scatter;
+    for (int n = 0; n < count; n += lanes)
+        total += norm(load(in + n));
+    const float mean = sum(total) / count, scale = 1 / (mean + 1e-35f);
+    for (int n = 0; n < count; n += lanes) {
+        const Wide off = norm(load(in + n)) * scale - 1.0f;
+        scatter += off * off;
+    }
+    return {mean, sum(scatter) / count};
+}
+
+Circle cancel_circle(Input heard, int count, float radius, Output model)
+{
+    Wide total, squares;
+    for (int n = 0; n < count; n += lanes) {
+        const Z wanted = load(model + n), rest = load(heard + n) - wanted;
+        const Wide size = sqrt(norm(rest) + 1e-12f);
+        const Wide off = if_less(lane_index(), count - n, size - radius, 0.0f);
+        store(wanted + scaled(rest, 2.0f * off / max(size, radius / 2)), model + n);
+        total += off;
+        squares += off * off;
+    }
+    const float mean = sum(total) / count;
+    return {radius + mean, sum(squares) / count - mean * mean};
+}
+
+float distance_from_circle(Input in, int count, float radius)
+{
+    Wide total;
+    for (int n = 0; n < count; n += lanes) {
+        const Wide off = sqrt(norm(load(in + n))) - radius;
+        total += off * off;
+    }
+    return sum(total) / count;
+}
+
 Complex correlate(Input a, Input b, int count)
 {
     Z total;
@@ -218,6 +257,24 @@ HWY_EXPORT(limit);
 HWY_EXPORT(slice);
 HWY_EXPORT(add_scaled);
 HWY_EXPORT(correlate);
+HWY_EXPORT(power_moments);
+HWY_EXPORT(cancel_circle);
+HWY_EXPORT(distance_from_circle);
+
+PowerMoments power_moments(Input in, int count)
+{
+    return HWY_DYNAMIC_DISPATCH(power_moments)(in, count);
+}
+
+Circle cancel_circle(Input heard, int count, float radius, Output model)
+{
+    return HWY_DYNAMIC_DISPATCH(cancel_circle)(heard, count, radius, model);
+}
+
+float distance_from_circle(Input in, int count, float radius)
+{
+    return HWY_DYNAMIC_DISPATCH(distance_from_circle)(in, count, radius);
+}
 
 Intake split(const Complex* in, int count, Output out)
 {

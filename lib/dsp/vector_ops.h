@@ -27,6 +27,26 @@ struct Levels {
 /// `count` is a multiple of `lanes`.
 Levels measure(Input in, int count);
 
+/// Of the samples' squared sizes.
+struct PowerMoments {
+    /// `ripple` is their variance over their squared mean.
+    float mean, ripple;
+};
+/// `count` is a multiple of `lanes`.
+PowerMoments power_moments(Input in, int count);
+
+/// The mean and variance of the samples' sizes.
+struct Circle {
+    float radius, variance;
+};
+/// Takes `heard` less `model` for a signal of constant size, near `radius`, and adds to `model`
+/// what that leaves: the radial error, doubled, since it is all that shows of a model's own error.
+/// Gives the circle that fits best.
+Circle cancel_circle(Input heard, int count, float radius, Output model);
+
+/// The mean square of the samples' distance from a circle. `count` is a multiple of `lanes`.
+float distance_from_circle(Input in, int count, float radius);
+
 /// out[n] = in[n] * gain * exp(2 pi j (turns + n * turns_per_sample)).
 void rotate(Input in, int count, double turns, double turns_per_sample, Output out, float gain = 1);
 

@@ -58,7 +58,7 @@ protected:
     Channeliser make(bool narrow) const
     {
         Channeliser channeliser(GetParam(), centre_hz, "AB");
-        channeliser.set_narrow(narrow);
+        channeliser.set_width(narrow ? FilterWidth::narrow : FilterWidth::wide);
         return channeliser;
     }
 };
@@ -95,7 +95,7 @@ TEST(Channeliser, NoiseFillsTheShareThatItStates)
     add_noise(noise, rate / burst_rate, engine);
     for (const bool narrow : {false, true}) {
         Channeliser channeliser(rate, centre_hz, "AB");
-        channeliser.set_narrow(narrow);
+        channeliser.set_width(narrow ? FilterWidth::narrow : FilterWidth::wide);
         const float share = channeliser.noise_share();
         EXPECT_NEAR(level_db(channelise(std::move(channeliser), noise)[0]), to_db(share), 0.12);
     }
@@ -108,7 +108,7 @@ TEST(Channeliser, FollowingMovesThePassbandAndNotTheSignal)
     const auto out = channelise(channeliser, tone(channel_a_hz + hz, rate, 0.04), 512, [&](int at) {
         if (at == 2048 || at == 6144)
             channeliser.follow(at == 2048 ? 8e3 : 10e3);
-        channeliser.set_narrow(at >= 4096);
+        channeliser.set_width(static_cast<FilterWidth>(at / 4096 % 3));
     });
     EXPECT_LT(error_db(out[0], hz), -40);
 }

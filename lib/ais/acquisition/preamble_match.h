@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "ais/protocol/frame.h"
+#include "ais/acquisition/synchroniser.h"
 
 #include <cmath>
 
@@ -13,6 +13,17 @@ struct PreambleMatch {
     int first_symbol = 1, first_training_bit = 0;
     /// Wrong symbols. Those near the start count less, since another burst often spoils them.
     float faults = INFINITY;
+
+    /// Gives `sync`, which lay at symbol `index`, this start and form. False if it had them.
+    bool adopt(Sync& sync, int index) const
+    {
+        const bool same = start == index && sync.first_symbol == first_symbol &&
+                          sync.first_training_bit == first_training_bit;
+        sync.at += in_samples(start - index);
+        sync.first_symbol = first_symbol;
+        sync.first_training_bit = first_training_bit;
+        return !same;
+    }
 };
 
 /// The best preamble that starts from index 0 to `last_start`.

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include "ais/burst.h"
 #include "ais/protocol/frame.h"
+#include "ais/protocol/shape.h"
 #include "dsp/planar.h"
 
 #include <optional>
@@ -28,6 +30,8 @@ struct Sync {
         Complex anchor;
     };
     std::optional<Blind> blind;
+    /// If two paths were looked for. `at` is then the first's.
+    std::optional<Echo> echo;
 
     Symbols preamble() const { return preamble_symbols(first_symbol, first_training_bit); }
     Symbols frame(const Payload& payload) const
@@ -59,22 +63,41 @@ public:
     /// It reads from this many samples before the guess, to this many after.
     static constexpr int before = 64, after = 192;
 
+    /// The width of the carriers that one search covers, in turns per sample.
+    static constexpr double carrier_span = 1200 / burst_rate;
+
     Synchroniser();
 
     /// `guess` points at the guessed start, from which the result counts.
     Sync find(Input guess, double carrier);
+    /// The same for a preamble and its echo together. An echo can cancel one of the training
+    /// sequence's tones, and the other then passes for a carrier.
+    Sync find_with_echo(Input guess, double carrier);
 
+    static constexpr int echo_delays = 2 * longest_echo_bits;
     static constexpr int starts = 2 * lanes, carriers = 9, forms = 4, taps = 64, segments = 8;
     struct Work {
         /// By first training bit.
         Complex clean[2][taps];
         Complex turn[carriers][segments];
         alignas(64) float power[forms][carriers][starts];
+        /// The correlations themselves, with room to read past the last start.
+        alignas(64) float re[forms][carriers][starts + lanes], im[forms][carriers][starts + lanes];
+        /// Each preamble's correlation with itself, by the delay in half bits less one.
+        Complex alike[forms][carriers][echo_delays];
         float best[forms][carriers];
     };
 
 private:
-    Work work_;
+    /// Correlates, and gives the samples' RMS, by which they were divided.
+    float correlate_at(Input guess, double carrier, bool with_echo);
+    struct Place {
+        int form, carrier, start;
+    };
+    Place best_place() const;
+    Sync sync_at(const Place& place, double carrier, float level, bool between_starts) const;
+
+    Work work_{};
     std::vector<float> half_band_;
     Planar centred_, halved_, scratch_;
 };

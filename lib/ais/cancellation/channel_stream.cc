@@ -11,23 +11,23 @@ namespace {
 
 // Longer than any burst, for searching again.
 constexpr int history = 6 * slot_bits * samples_per_bit;
-constexpr int delay_length = 8;
-
-const std::vector<float>& delay_taps(double delay)
-{
-    constexpr int phases = 64;
-    static const auto bank = [] {
-        std::vector<std::vector<float>> rows;
-        for (int phase = 0; phase <= phases; ++phase)
-            rows.push_back(low_pass_taps(delay_length, 0.5, 1.0 * phase / phases, 60));
-        return rows;
-    }();
-    return bank[std::lround(delay * phases)];
-}
 
 float power_of(Input samples, int count)
 {
     return correlate(samples, samples, count).real() / count;
+}
+
+/// The Cramer-Rao bound, with interference counted as noise, and what the fit cannot better.
+float arrival_sigma_s(const FittedBurst& fitted)
+{
+    // The phase turns by pi h in a bit. The Gaussian filter, and having to fit h, BT and the phase
+    // too, leave this share of its mean square rate to time by.
+    constexpr float useful_share = 0.5f;
+    // Measured at 50 dB, where the filters and the model are all that is left.
+    constexpr float floor_s = 0.2e-6f;
+    const float sharpness = 2 * fitted.symbols.size() * square(pi * fitted.h) * useful_share;
+    return std::hypot(std::sqrt(fitted.noise / sharpness) / bit_rate,
+                      fitted.first_path_sigma / burst_rate, 1.0 * floor_s);
 }
 
 } // namespace
@@ -54,6 +54,8 @@ void ChannelStream::add(const FittedBurst& fitted, float sign)
 
 void ChannelStream::set_noise_share(float share)
 {
+    if (share == noise_share_)
+        return;
     for (NoiseFloor& floor : floors_)
         floor.scale(share / noise_share_);
     for (float& power : noise_powers_)
@@ -86,6 +88,8 @@ void ChannelStream::settle(std::int64_t position)
         if (highest == 0)
             noise_powers_.clear();
     }
+    for (; antennas() == 1 && watched_to_ + block < position; watched_to_ += block)
+        watch_.add(power_moments(at(0, watched_to_), block));
     if (position - base_ < 3 * history)
         return;
     for (Planar& samples : samples_)
@@ -136,10 +140,7 @@ Burst ChannelStream::cut_out(const FittedBurst& fitted, bool subtracted)
     burst.noise_power = std::max(least, floor > 0 && residual > 1.5f * floor ? floor : residual);
     burst.snr_db = 10 * std::log10(power / antennas() * samples_per_bit / burst.noise_power);
     burst.level_dbfs = 10 * std::log10(power / antennas());
-    // The Cramer-Rao bound, where the phase turns by pi h in a bit and the filter rounds off a
-    // third of its mean square rate. Interference counts as noise.
-    const float sharpness = 2 * fitted.symbols.size() * square(pi * fitted.h) * 0.67f;
-    burst.toa_sigma_s = std::sqrt(fitted.noise / sharpness) / bit_rate;
+    burst.toa_sigma_s = arrival_sigma_s(fitted);
 
     const int count = (lead_bits + fitted.symbols.size() + tail_bits) * samples_per_bit;
     const int span = count + delay_length;

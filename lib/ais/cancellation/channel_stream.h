@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include "ais/frontend/interferer_watch.h"
 #include "ais/frontend/noise_floor.h"
 #include "ais/detection/detector.h"
 
@@ -34,7 +35,10 @@ public:
     const std::vector<float>& noise_powers() const { return noise_powers_; }
     /// As Burst::noise_power, or 0 while unknown.
     float noise_density() const;
-    NoiseLevels noise_levels() const { return {noise_density(), assumed_noise_}; }
+    NoiseLevels noise_levels() const
+    {
+        return {noise_density(), assumed_noise_, watch_.amplitude()};
+    }
     /// The burst's Eb/N0 over the noise alone, as a ratio, on all antennas together.
     float snr(const FittedBurst& fitted) const;
     /// The same for whatever stands above the noise in these samples.
@@ -54,6 +58,9 @@ private:
     std::vector<Planar> samples_;
     std::int64_t base_, measured_to_ = 0;
     std::vector<NoiseFloor> floors_;
+    /// With several antennas, a beam turns an interferer away.
+    InterfererWatch watch_;
+    std::int64_t watched_to_ = 0;
     std::vector<float> noise_powers_;
     std::vector<Input> inputs_;
     Planar cut_, aligned_;

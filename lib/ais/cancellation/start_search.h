@@ -42,10 +42,11 @@ private:
     {
         return triggers_.empty() ? scanned_to_ : triggers_.front().at;
     }
-    void watch_for_onsets(int groups);
+    void watch_for_onsets(const float* powers, int groups);
 
     // The rise from the silence before the stream is no onset.
-    std::int64_t scanned_to_ = -nearby, reached_ = in_samples(preamble_bits);
+    std::int64_t scanned_to_ = -nearby, last_onset_ = in_samples(preamble_bits),
+                 reached_ = last_onset_;
     float recent_powers_[3] = {};
     /// Both in order.
     std::vector<Trigger> triggers_;

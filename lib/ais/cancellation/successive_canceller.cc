@@ -27,6 +27,10 @@ constexpr float envelope_misfit = 0.004f, total_misfit = 0.01f;
 // Blind synchronisation may run six times a slot, and save up for sixteen.
 constexpr int samples_per_blind_try = in_samples(slot_bits) / 6, most_blind_tries_saved = 16;
 
+// The ships' mean carrier is that of the last eight or so, and is forgotten after a silence.
+constexpr double carrier_agility = 1.0 / 8;
+constexpr int carrier_memory = 2 * burst_rate;
+
 // Where a suspect's data lie, whichever way its start is off.
 constexpr int data_from = in_samples(40), data_length = in_samples(160);
 // Triggers this close after one that was tried are the same preamble.
@@ -117,12 +121,14 @@ SuccessiveCanceller::Next SuccessiveCanceller::try_suspect(std::int64_t position
     // Whatever comes in, the time spent here stays in proportion to the stream's.
     blind_debt_to_ = std::max(blind_debt_to_,
                               search_.reached() - most_blind_tries_saved * samples_per_blind_try);
-    if (blind_debt_to_ > search_.reached() ||
-        stream_.excess_snr(position + data_from, data_length) < least_decodable_snr) {
+    const bool affordable = blind_debt_to_ <= search_.reached();
+    const bool powerful =
+        stream_.excess_snr(position + data_from, data_length) >= least_decodable_snr;
+    if (!affordable || !(powerful || stream_.noise_levels().interferer > 0)) {
         search_.drop_suspects_near(position, 1);
         return {};
     }
-    auto [burst, need] = reader_.from_data(site(position));
+    auto [burst, need] = read_suspect(position, powerful);
     if (need)
         return Next::wait_for(position + need);
     search_.drop_suspects_near(position, 1);
@@ -142,6 +148,25 @@ SuccessiveCanceller::Next SuccessiveCanceller::try_suspect(std::int64_t position
             return rescue(std::move(earlier));
     }
     return burst ? rescue(Held(std::move(*burst))) : Next();
+}
+
+Detection SuccessiveCanceller::read_suspect(std::int64_t position, bool powerful)
+{
+    const auto carrier =
+        position < heard_at_ + carrier_memory ? std::optional(ships_carrier_) : std::nullopt;
+    if (stream_.noise_levels().interferer > 0)
+        if (Detection found = reader_.under_interferer(site(position), carrier);
+            found.settled() || !powerful)
+            return found;
+    Detection blind = reader_.from_data(site(position));
+    const auto subtracted_here = [&](const Held& other) {
+        return other.subtracted() && other.first < position + data_from &&
+               position + data_from < other.end();
+    };
+    if (blind.settled() || stream_.antennas() > 1 || held_.find(subtracted_here))
+        return blind;
+    Detection echoed = reader_.through_echo(site(position), carrier);
+    return echoed.settled() ? std::move(echoed) : std::move(blind);
 }
 
 /// Inside a burst that could not be read, data now and then look like a preamble.
@@ -178,6 +203,9 @@ SuccessiveCanceller::Next SuccessiveCanceller::cancel(FittedBurst&& decoded)
     if (held_.is_repeat(decoded))
         return {};
     Held burst(std::move(decoded));
+    const bool recent = burst.first < heard_at_ + carrier_memory;
+    ships_carrier_ += (burst.carrier - ships_carrier_) * (recent ? carrier_agility : 1);
+    heard_at_ = burst.first;
     search_.drop_suspects_near(burst.first, 2 * nearby);
     held_.subtract(burst, Edges::as_they_are);
     // A beam may have hidden another burst from the fit, but not from the antennas.

@@ -46,6 +46,7 @@ private:
     std::optional<Next> detect_jointly(Held& on_trial, const Held& failed);
     void release(std::vector<Burst>& found);
 
+    Detection read_suspect(std::int64_t position, bool powerful);
     Site site(std::int64_t position);
     bool stands_out(const Sync& sync, std::int64_t position);
     bool is_burst(const FittedBurst& failed);
@@ -57,6 +58,9 @@ private:
     BurstReader reader_;
     HeldBursts held_{stream_};
     std::int64_t wait_for_ = 0;
+    /// When the last message came, and the mean carrier of the last few.
+    std::int64_t heard_at_ = INT64_MIN;
+    double ships_carrier_ = 0;
     /// The stream pays for each blind synchronisation with samples, and has paid up to here.
     std::int64_t blind_debt_to_ = INT64_MIN;
 };

@@ -3,7 +3,6 @@
 
 #include "ais/acquisition/preamble_match.h"
 #include "ais/detection/frame_search.h"
-#include "ais/protocol/plausibility.h"
 
 namespace gr::sparseais::ais {
 namespace {
@@ -46,9 +45,7 @@ bool AgileDetector::resynchronise(Candidate& candidate)
     Symbols symbols;
     trellis_->trace(steps - 1, trellis_->best_state(steps - 1), symbols);
     const PreambleMatch match = match_preamble(symbols, starts);
-    sync.at += in_samples(match.start);
-    sync.first_symbol = match.first_symbol;
-    sync.first_training_bit = match.first_training_bit;
+    match.adopt(sync, 0);
     return match.faults <= most_preamble_faults;
 }
 
@@ -64,19 +61,17 @@ Detection AgileDetector::detect(Candidate candidate)
     window_.open(candidate, BurstWindow::Level::limited);
     Shape shape = window_.shape();
     trellis_->start(sync.preamble(), shape, window_.starting_phase(sync, shape), loose);
-    auto [best, payload, need] = follow_frame(*trellis_, window_);
-    if (!payload || !plausible(*payload))
-        return Detection::wait_for(need);
-    Symbols symbols = sync.frame(*payload);
-    if (!is_sure(*trellis_, best, symbols.size(), snr / tracker_loss))
-        return {};
+    const BestPath best = follow_frame(*trellis_, window_);
+    if (!best.payload || !is_sure(*trellis_, best, snr / tracker_loss))
+        return Detection::wait_for(best.need);
+    Symbols symbols = sync.frame(*best.payload);
 
-    const int last = std::min(symbols.size(), best.size()) - 1;
+    const int last = std::min(symbols.size(), best.symbols.size()) - 1;
     for (int step = preamble_bits; step < last; ++step)
         shape.carrier += trellis_->shape_at(step).carrier / (last - preamble_bits);
     window_.open(candidate);
     fit_.run(window_, symbols, shape, 2, candidate.noise);
-    return {fit_.burst(window_, std::move(symbols), std::move(*payload))};
+    return {fit_.burst(window_, std::move(symbols), *best.payload)};
 }
 
 } // namespace gr::sparseais::ais

@@ -14,13 +14,18 @@ void BurstFitter::refit(const std::vector<Input>& antennas, const NoiseLevels& n
                         FittedBurst& burst)
 {
     burst.waveform.resize(in_samples(burst.symbols.size()));
+    const std::int64_t first = burst.first;
     refit(beam_on(antennas, burst), noise, burst);
     if (antennas.size() > 1)
-        burst.gains = gains_of(antennas, 0, burst.waveform);
+        burst.gains = gains_of(antennas, burst.first - first, burst.waveform);
 }
 
 void BurstFitter::refit(Input at_first, const NoiseLevels& noise, FittedBurst& burst)
 {
+    if (burst.echo) {
+        echo_fit_.run(at_first + -burst.first, noise, burst);
+        return;
+    }
     window_.open(at_first, burst);
     fit_.run(window_, burst.symbols, window_.shape(), 2, noise);
     fit_.describe(window_, burst);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ais/detection/beamformer.h"
+#include "ais/detection/echo_fit.h"
 #include "ais/detection/viterbi.h"
 #include "ais/detection/window_fit.h"
 
@@ -23,6 +24,7 @@ private:
     Beam beam_;
     BurstWindow window_;
     WindowFit fit_;
+    EchoFit echo_fit_;
     std::unique_ptr<Viterbi> trellis_ = Viterbi::make();
 };
 

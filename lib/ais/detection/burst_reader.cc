@@ -16,6 +16,12 @@ constexpr float convincing_quality = 0.4f;
 // In alias steps: three standard errors of the rough carrier at 5 dB.
 constexpr double rough_carrier_reach = 0.85;
 
+// In turns per sample: how far ships lie from their mean carrier, by the standard and with room to
+// spare; and how far a burst's mean frequency is pulled when an echo leaves it one of its tones.
+constexpr double ships_reach = 1200 / burst_rate, tone_reach = 3600 / burst_rate;
+// A true preamble's quality is some 0.4 under an interferer, and over 0.8 with its echo.
+constexpr float least_weighted_quality = 0.15f, least_echo_quality = 0.6f;
+
 constexpr int longest = in_samples(Viterbi::max_steps) + Synchroniser::after;
 
 /// By the turn from each sample to the next, over the data of a one-slot burst.
@@ -27,6 +33,22 @@ float mean_carrier(const std::vector<Input>& streams)
         step += correlate(stream + (preamble_samples + 1), stream + preamble_samples,
                           in_samples(data_bits));
     return std::arg(step) / static_cast<float>(2 * pi);
+}
+
+/// The best preamble may be the doing of an interferer or an echo, so this gives the next too.
+template <class Find>
+std::vector<Sync> best_syncs(double carrier, double reach, float least_quality, Find find)
+{
+    std::vector<Sync> syncs;
+    const int steps = std::lround(reach / Synchroniser::carrier_span);
+    for (int step = -steps; step <= steps; ++step)
+        if (const Sync sync = find(carrier + step * Synchroniser::carrier_span);
+            sync.quality > least_quality)
+            syncs.push_back(sync);
+    std::sort(syncs.begin(), syncs.end(),
+              [](auto& a, auto& b) { return a.amplitude > b.amplitude; });
+    syncs.resize(std::min<std::size_t>(syncs.size(), 2));
+    return syncs;
 }
 
 } // namespace
@@ -79,6 +101,43 @@ Detection BurstReader::from_data(const Site& site)
     });
 }
 
+Detection BurstReader::under_interferer(const Site& site, std::optional<double> carrier)
+{
+    constexpr int before = 2 * Synchroniser::before, count = before + 2 * Synchroniser::after;
+    const Input stream = site.antennas[0];
+    const float interferer = site.noise.interferer;
+    const auto [mean, ripple] = power_moments(stream, in_samples(usual_frame_bits));
+    const float power = std::max(mean - square(interferer), mean * ripple / 2);
+    weigh_by_envelope(stream + -before, count, interferer, power, weighted_.resize(count));
+    const auto syncs = best_syncs(
+        carrier.value_or(0), carrier ? ships_reach : max_carrier, least_weighted_quality,
+        [&](double near) { return synchroniser_.find(weighted_.data() + before, near); });
+    for (const Sync& sync : syncs)
+        if (Detection found =
+                demodulator_.detect_under_interferer({stream, site.available, sync, site.noise});
+            found.settled())
+            return found;
+    return {};
+}
+
+Detection BurstReader::through_echo(const Site& site, std::optional<double> carrier)
+{
+    const Input stream = site.antennas[0];
+    const double mean = mean_carrier({stream});
+    const bool near_ships = carrier && std::abs(*carrier - mean) < tone_reach;
+    if (std::abs(mean) > max_carrier)
+        return {};
+    const auto syncs = best_syncs(
+        near_ships ? *carrier : mean, near_ships ? ships_reach : tone_reach, least_echo_quality,
+        [&](double near) { return synchroniser_.find_with_echo(stream, near); });
+    for (const Sync& sync : syncs)
+        if (Detection found =
+                demodulator_.detect_with_echo({stream, site.available, sync, site.noise});
+            found.settled())
+            return found;
+    return {};
+}
+
 Detection BurstReader::on_beams(const Site& site, const Trigger& trigger, const Lock& lock)
 {
     const auto& antennas = site.antennas;
@@ -125,6 +184,7 @@ std::optional<FittedBurst> BurstReader::jointly(const Site& site, JointDetector:
             std::inner_product(weights.begin(), weights.end(), burst.gains.begin(), Complex());
         rotate(burst.waveform.data(), burst.waveform.size(), std::arg(gain) / (2 * pi), 0,
                burst.waveform.data(), std::abs(gain));
+        burst.echo.reset();
         burst.ramp.resize(0);
         burst.tail.resize(0);
     }

@@ -31,6 +31,11 @@ public:
     Detection from_preamble(const Site& site, const Trigger& trigger, const Judge& judge);
     /// Where a burst is suspected but its preamble may be buried. Much slower.
     Detection from_data(const Site& site);
+    /// Where an interferer's envelope starts to ripple. It looks near the ships' `carrier`, in
+    /// turns per sample, or everywhere. Gives a burst only if it decodes.
+    Detection under_interferer(const Site& site, std::optional<double> carrier);
+    /// The same where a deep echo may have misled both synchronisers. Both take one antenna.
+    Detection through_echo(const Site& site, std::optional<double> carrier);
     /// Tries two failed bursts together, and gives the first that decodes.
     std::optional<FittedBurst> jointly(const Site& site, JointDetector::Pair pair);
 
@@ -46,7 +51,7 @@ private:
     JointDetector joint_detector_;
     Beamformer beamformer_;
     Beam beam_;
-    Planar preamble_;
+    Planar preamble_, weighted_;
 };
 
 } // namespace gr::sparseais::ais

@@ -8,8 +8,8 @@
 namespace gr::sparseais::ais {
 namespace {
 
-// In units of the burst's power. The limiter leaves what is weaker, such as the noise around it.
-constexpr float limiter_knee = 0.1f;
+// In units of the burst's power. The limiter evens out a fall in gain of up to 30 dB.
+constexpr float limiter_knee = 0.001f;
 
 } // namespace
 

@@ -13,6 +13,12 @@ public:
     enum class Level { linear, limited };
 
     void open(const Candidate& candidate, Level level = Level::linear);
+    /// On a burst as it has been fitted.
+    void open(const Candidate& candidate, const FittedBurst& burst)
+    {
+        open(candidate.stream + burst.first, burst);
+        available_ = candidate.available;
+    }
     /// `at_first` points at `burst.first`.
     void open(Input at_first, const FittedBurst& burst);
     /// Starts again, now that the amplitude is known to be `factor` times what was thought.

@@ -3,7 +3,6 @@
 
 #include "ais/detection/frame_search.h"
 #include "ais/protocol/frame.h"
-#include "ais/protocol/plausibility.h"
 
 namespace gr::sparseais::ais {
 namespace {
@@ -61,9 +60,10 @@ Detection CoherentDetector::detect(const Candidate& candidate)
         trellis_->best_metric(preamble_bits - 1) - false_start_drop)
         return {};
 
-    auto [best, payload, need] = follow_frame(*trellis_, window_);
-    if (need)
-        return Detection::wait_for(need);
+    const BestPath best = follow_frame(*trellis_, window_);
+    if (best.need)
+        return Detection::wait_for(best.need);
+    std::optional<Payload> payload = best.payload;
     Symbols symbols;
     const auto fit = [&] {
         const int last = std::min<int>(symbols.size(), trellis_->steps()) - 1;
@@ -73,9 +73,7 @@ Detection CoherentDetector::detect(const Candidate& candidate)
     if (payload) {
         symbols = sync.frame(*payload);
         fit();
-        // Only a clear burst may break the standard.
-        const float snr = (plausible(*payload) ? 1 : 0.2f) * fit_.trusted_snr();
-        if (!is_sure(*trellis_, best, symbols.size(), snr))
+        if (!is_sure(*trellis_, best, fit_.trusted_snr()))
             payload.reset();
     } else {
         const auto faded = faded_at(*trellis_);
@@ -84,7 +82,7 @@ Detection CoherentDetector::detect(const Candidate& candidate)
             count = faded.value_or(trellis_->steps() - 1) + 1;
         if (count < probe_steps + crc_bits)
             return {};
-        symbols.assign(best.begin(), best.begin() + count);
+        symbols.assign(best.symbols.begin(), best.symbols.begin() + count);
         drowned = is_drowned(*trellis_, count);
         fit();
     }

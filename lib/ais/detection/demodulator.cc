@@ -5,14 +5,21 @@ namespace gr::sparseais::ais {
 
 Detection Demodulator::detect(const Candidate& candidate)
 {
-    if (Detection sliced = slicer_.detect(candidate); sliced.settled())
-        return sliced;
-    Detection coherent = coherent_.detect(candidate);
-    if (coherent.settled())
-        return coherent;
-    if (Detection agile = agile_.detect(candidate); agile.settled())
-        return agile;
-    return coherent;
+    Detection plain = slicer_.detect(candidate);
+    if (!plain.settled())
+        plain = coherent_.detect(candidate);
+    if (plain.decoded())
+        echo_.find_first_path(candidate, *plain.burst);
+    if (plain.settled())
+        return plain;
+    Detection other = agile_.detect(candidate);
+    if (!other.settled() && plain.burst)
+        other = echo_.detect(candidate, *plain.burst);
+    if (!other.settled())
+        other = fading_.detect(candidate);
+    if (!other.settled() && plain.burst && !candidate.sync.blind)
+        other = envelope_.detect(candidate);
+    return other.settled() ? std::move(other) : std::move(plain);
 }
 
 } // namespace gr::sparseais::ais

@@ -3,6 +3,9 @@
 
 #include "ais/detection/agile_detector.h"
 #include "ais/detection/coherent_detector.h"
+#include "ais/detection/echo_detector.h"
+#include "ais/detection/envelope_detector.h"
+#include "ais/detection/fading_detector.h"
 #include "ais/detection/slicer.h"
 
 namespace gr::sparseais::ais {
@@ -11,11 +14,21 @@ namespace gr::sparseais::ais {
 class Demodulator {
 public:
     Detection detect(const Candidate& candidate);
+    /// Where only an interferer's ripple has shown the burst.
+    Detection detect_under_interferer(const Candidate& candidate)
+    {
+        return envelope_.detect(candidate);
+    }
+    /// Where the synchroniser has found two paths.
+    Detection detect_with_echo(const Candidate& candidate) { return echo_.detect(candidate); }
 
 private:
     Slicer slicer_;
     CoherentDetector coherent_;
     AgileDetector agile_;
+    EchoDetector echo_;
+    FadingDetector fading_;
+    EnvelopeDetector envelope_;
 };
 
 } // namespace gr::sparseais::ais

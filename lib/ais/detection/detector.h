@@ -7,12 +7,36 @@
 
 namespace gr::sparseais::ais {
 
-/// Both as Burst::noise_power, or 0 if unknown.
+/// What lies under a burst. Noise is as Burst::noise_power, or 0 if unknown.
 struct NoiseLevels {
     /// Measured between bursts. It tells noise from interference.
     float floor = 0;
     /// Samples that have been stored may have lost their noise, but not the errors that it made.
     float assumed = 0;
+    /// The amplitude of an interferer of constant envelope, or 0.
+    float interferer = 0;
+
+    /// The least N0/Eb that a burst of this amplitude can be trusted to have.
+    float least_for(float amplitude) const { return over(assumed, amplitude) / tolerance; }
+
+    /// The Eb/N0 by which to weigh the paths of a burst whose fit left `noise`, as N0/Eb.
+    float trusted_snr(float noise, float amplitude) const
+    {
+        const float excess = floor > 0 ? noise - tolerance * over(floor, amplitude) : 0;
+        return 1 / (noise + interference_weight * std::max(0.0f, excess));
+    }
+
+private:
+    /// Measured noise and noise floor agree to about a decibel.
+    static constexpr float tolerance = 1.25f;
+    /// Another burst comes and goes, and makes errors in clusters that look surer than those of
+    /// noise. Counted this many times, it gives no more false messages than noise does.
+    static constexpr float interference_weight = 3;
+
+    static float over(float density, float amplitude)
+    {
+        return density / (square(amplitude) * samples_per_bit);
+    }
 };
 
 /// A start to detect from. Positions count from `stream`, which `available` samples follow.

@@ -5,6 +5,8 @@
 #include "dsp/planar.h"
 #include "ais/protocol/shape.h"
 
+#include <optional>
+
 namespace gr::sparseais::ais {
 
 /// A message waits no longer than this after its end, for a search beside it or for its turn.
@@ -25,6 +27,9 @@ struct FittedBurst {
     float noise = 0;
     /// A far stronger burst sets in part-way, so the symbols and the fit mean little.
     bool drowned = false;
+    /// If it has one, `at` is the first path's, give or take this many samples.
+    std::optional<Echo> echo;
+    float first_path_sigma = 0;
     /// The fitted waveform, from a sample near `at`.
     std::int64_t first = 0;
     Planar waveform;

@@ -2,6 +2,7 @@
 #include "ais/detection/frame_search.h"
 
 #include "ais/protocol/frame.h"
+#include "ais/protocol/oddity.h"
 
 namespace gr::sparseais::ais {
 namespace {
@@ -63,14 +64,37 @@ std::optional<int> faded_at(const Viterbi& trellis)
     return std::nullopt;
 }
 
-bool is_sure(const Viterbi& trellis, const Symbols& symbols, int count, float snr)
+bool is_sure(const Viterbi& trellis, const BestPath& best, float snr)
 {
+    const Symbols& symbols = best.symbols;
+    const int count = std::min(frame_symbols(*best.payload).size(), symbols.size());
+    const float margin = doubtful_margin + oddity_cost(*best.payload) / (most_doubts + 1);
     int doubts = 0, state = 0;
-    for (int k = preamble_bits - 3; k < std::min<int>(count, symbols.size()); ++k) {
+    for (int k = preamble_bits - 3; k < count; ++k) {
         state = (state << 1 | (symbols[k] > 0)) % Viterbi::states;
-        doubts += k > preamble_bits && snr * trellis.margin(k - 1, state) < doubtful_margin;
+        doubts += k > preamble_bits && snr * trellis.margin(k - 1, state) < margin;
     }
     return doubts <= most_doubts;
+}
+
+Guess conclude(Viterbi& trellis, ListViterbi& list, const BestPath& best, float snr,
+               int usual_count)
+{
+    if (best.payload && is_sure(trellis, best, snr))
+        return {{}, best.payload};
+    int count = list.find_ends(trellis, snr > 0 ? snr : flag_search_snr);
+    Guess guess;
+    if (count && snr > 0)
+        guess.payload = list.search(trellis);
+    if (best.payload)
+        count = frame_symbols(*best.payload).size();
+    else if (count < usual_count - unlikely_stuffing_bits && !faded_at(trellis))
+        count = usual_count;
+    else if (count < usual_count - unlikely_stuffing_bits)
+        count = std::max(*faded_at(trellis), in_samples(flag_bits) + preamble_bits);
+    guess.symbols = best.symbols;
+    guess.symbols.resize(std::min<int>(count, best.symbols.size()));
+    return guess;
 }
 
 } // namespace gr::sparseais::ais

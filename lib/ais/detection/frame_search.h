@@ -21,8 +21,19 @@ BestPath follow_frame(Viterbi& trellis, BurstWindow& window);
 /// The step at which the burst has ended: the metric's peak, once it has fallen well below that.
 std::optional<int> faded_at(const Viterbi& trellis);
 
-/// Whether so few paths come near the first `count` of `symbols` that there is no need to weigh
-/// them all. `snr` turns the trellis's metrics into log-likelihoods.
-bool is_sure(const Viterbi& trellis, const Symbols& symbols, int count, float snr);
+/// Whether so few paths come near a best path with a right CRC that there is no need to weigh them
+/// all. An odd message must be the surer. `snr` turns the metrics into log-likelihoods.
+bool is_sure(const Viterbi& trellis, const BestPath& best, float snr);
+
+struct Guess {
+    /// Up to the likeliest closing flag.
+    Symbols symbols;
+    std::optional<Payload> payload;
+};
+
+/// The best path's message if that is sure, or else the list's. With an `snr` of 0 it only guesses.
+/// Without any flag the guess has `usual_count` symbols.
+Guess conclude(Viterbi& trellis, ListViterbi& list, const BestPath& best, float snr,
+               int usual_count);
 
 } // namespace gr::sparseais::ais

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "ais/detection/joint_detector.h"
 
-#include "ais/protocol/plausibility.h"
+#include "ais/protocol/oddity.h"
 #include "ais/acquisition/preamble_match.h"
 #include "dsp/vector_ops.h"
 
@@ -18,6 +18,8 @@ constexpr int overrun_bits = 20;
 constexpr float agility = 0.22f;
 // Detecting and fitting in turn gains nothing after this many rounds.
 constexpr int most_rounds = 6;
+// In nats: one oddity of a kind that real ships have, but not two.
+constexpr float most_oddity = 9;
 // N0/Eb (10 dB). With more unexplained, a right CRC could be luck.
 constexpr float most_noise = 0.1f;
 
@@ -42,7 +44,7 @@ void adopt(const Symbols& detected, FittedBurst& burst)
     burst.symbols.insert(burst.symbols.end(), detected.begin() + match.start + preamble_bits,
                          detected.end());
     const auto payload = deframe_after_preamble(burst.symbols);
-    if (payload && plausible(*payload)) {
+    if (payload && oddity_cost(*payload) < most_oddity) {
         burst.payload = *payload;
         burst.symbols = frame_symbols(*payload, match.first_symbol, match.first_training_bit);
     } else {

@@ -2,7 +2,7 @@
 #include "ais/detection/list_viterbi.h"
 
 #include "ais/protocol/frame.h"
-#include "ais/protocol/plausibility.h"
+#include "ais/protocol/oddity.h"
 
 #include <cmath>
 
@@ -109,7 +109,7 @@ std::optional<Payload> ListViterbi::search(Viterbi& trellis)
         symbols_.insert(symbols_.end(), forced_steps - 1, symbols_.back());
         const int flag_end = trellis.known_symbols() - 2;
         auto payload = deframe(&symbols_[flag_end], symbols_.size() - flag_end);
-        if (payload && plausible(*payload))
+        if (payload && untried <= max_odds * likelihood * std::exp(-oddity_cost(*payload)))
             return payload;
 
         const int first_free = trellis.known_symbols() + 3;

@@ -14,8 +14,9 @@ public:
     /// Returns the symbol count of the likeliest frame, or 0 if no flag is plausible.
     int find_ends(const Viterbi& trellis, float snr);
 
-    /// The first plausible message with a right CRC. A wrong path passes the CRC once in 2^15, so
-    /// a path is tried only while the odds against it, next to all the untried, stay under a limit.
+    /// The first message with a right CRC that is likely enough, its oddities counted. A wrong path
+    /// passes the CRC once in 2^15, so a path is tried only while the odds against it, next to all
+    /// the untried, stay under a limit.
     std::optional<Payload> search(Viterbi& trellis);
 
 private:

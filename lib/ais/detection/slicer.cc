@@ -2,7 +2,7 @@
 #include "ais/detection/slicer.h"
 
 #include "ais/protocol/frame.h"
-#include "ais/protocol/plausibility.h"
+#include "ais/protocol/oddity.h"
 #include "dsp/vector_ops.h"
 
 namespace gr::sparseais::ais {
@@ -26,7 +26,7 @@ Detection Slicer::detect(const Candidate& candidate)
     symbols_[0] = sync.preamble().back();
     slice(window_.through(first_try_bits) + preamble_samples, bits, &symbols_[1]);
     auto payload = deframe(symbols_.data(), symbols_.size());
-    if (!payload || !plausible(*payload))
+    if (!payload || oddity_cost(*payload) > 0)
         return {};
     Symbols symbols = sync.frame(*payload);
     fit_.run(window_, symbols, window_.shape(), 2, candidate.noise);

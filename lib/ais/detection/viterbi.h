@@ -27,6 +27,16 @@ struct Tracking {
     }
 };
 
+/// An interferer of constant envelope, in units of the burst's amplitude.
+struct Interference {
+    float amplitude;
+};
+
+/// A complex gain that changes fast. `agility` is the share of each bit's error that it takes up.
+struct Fading {
+    float agility;
+};
+
 /// The Viterbi algorithm for GMSK, with per-survivor processing. A state is the last four symbols,
 /// newest in the lowest bit; each survivor has its own Kalman filter for phase, frequency and
 /// modulation index.
@@ -38,11 +48,21 @@ public:
     static constexpr int states = lanes;
     static constexpr int max_steps = 5 * slot_bits + 256;
 
+    static constexpr float impossible = -1e5f;
+
     /// Half a megabyte, of which only what a burst reaches is ever touched.
     static std::unique_ptr<Viterbi> make() { return std::unique_ptr<Viterbi>(new Viterbi); }
 
     /// `phase` is that of the first sample, and the first symbols must be `known`.
     void start(const Symbols& known, const Shape& shape, Complex phase, const Tracking& tracking);
+    /// The same through a channel with an echo. `shape` and `phase` are the first path's.
+    void start(const Symbols& known, const Shape& shape, Complex phase, const Tracking& tracking,
+               const Echo& echo);
+    /// The same with paths judged by how near a circle they leave the samples.
+    void start(const Symbols& known, const Shape& shape, Complex phase, const Tracking& tracking,
+               const Interference& interference);
+    /// Each survivor follows a complex gain and its slope, in place of the Kalman filter.
+    void start(const Symbols& known, const Shape& shape, Complex gain, const Fading& fading);
     /// `samples` have unit amplitude, and begin at bit 0.
     void advance(Input samples, int to_step);
 
@@ -68,6 +88,9 @@ public:
     float multiplicity(int step, int state) const { return work_.multiplicity[step][state]; }
     void weigh(float snr);
 
+    /// With Fading: the power that the best path has left unexplained between two steps.
+    float unexplained(Input samples, int from, int to) const;
+
     /// The survivor into `state` at `step`: symbols 0 to step + 1.
     void trace(int step, int state, Symbols& symbols) const;
     /// The starting shape, with what the best survivor had learnt at `step`.
@@ -78,9 +101,11 @@ public:
         Symbols known;
         Tracking tracking;
         Shape shape;
+        /// Either may be 0, for none.
+        float interferer, agility;
         int steps = 0;
-        /// Per state: the bit's samples, and the turn to the next bit's start.
-        alignas(64) Row wave_re[4], wave_im[4], turn_re, turn_im, mean_symbol;
+        /// Per state: the bit's samples, their energy, and the turn to the next bit's start.
+        alignas(64) Row wave_re[4], wave_im[4], energy, turn_re, turn_im, mean_symbol;
         Row survivors[11];
         alignas(64) Row metric[max_steps], margin[max_steps], multiplicity[max_steps];
         alignas(64) Row frequency[max_steps], index[max_steps];

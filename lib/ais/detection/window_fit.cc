@@ -4,29 +4,14 @@
 #include "dsp/vector_ops.h"
 
 namespace gr::sparseais::ais {
-namespace {
-
-// Measured noise and noise floor agree to about a decibel.
-constexpr float noise_tolerance = 1.25f;
-// Another burst comes and goes, and makes errors in clusters that look surer than those of noise.
-// Counted this many times, it gives no more false messages than noise does.
-constexpr float interference_weight = 3;
-
-} // namespace
 
 void WindowFit::run(BurstWindow& window, const Symbols& symbols, const Shape& start, int rounds,
                     const NoiseLevels& noise)
 {
     fit_.run(window.through(symbols.size()), symbols, start, rounds);
-    const float energy = square(window.amplitude() * fit_.amplitude()) * samples_per_bit;
-    noise_ = std::max(fit_.noise(), noise.assumed / noise_tolerance / energy);
-    floor_ = noise.floor / energy;
-}
-
-float WindowFit::trusted_snr() const
-{
-    const float interference = floor_ > 0 ? std::max(0.0f, noise_ - noise_tolerance * floor_) : 0;
-    return 1 / (noise_ + interference_weight * interference);
+    const float amplitude = window.amplitude() * fit_.amplitude();
+    noise_ = std::max(fit_.noise(), noise.least_for(amplitude));
+    trusted_snr_ = noise.trusted_snr(noise_, amplitude);
 }
 
 void WindowFit::describe(const BurstWindow& window, FittedBurst& burst) const

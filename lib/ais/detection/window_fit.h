@@ -18,7 +18,7 @@ public:
     /// N0/Eb, with interference counted as noise.
     float noise() const { return noise_; }
     /// The Eb/N0 by which paths are weighed.
-    float trusted_snr() const;
+    float trusted_snr() const { return trusted_snr_; }
 
     /// Sets all of `burst` that a fit measures. `window` is as it was for `run`.
     void describe(const BurstWindow& window, FittedBurst& burst) const;
@@ -26,8 +26,7 @@ public:
 
 private:
     WaveformFit fit_;
-    /// Both N0/Eb.
-    float noise_ = 0, floor_ = 0;
+    float noise_ = 0, trusted_snr_ = 0;
 };
 
 } // namespace gr::sparseais::ais

@@ -9,8 +9,10 @@
 namespace gr::sparseais::ais {
 namespace {
 
-// The middle of the slope, wide and narrow; and half its width.
-constexpr double cutoffs_hz[] = {17.5e3, 10.5e3}, slope_hz = 4e3;
+// By FilterWidth: the middle of the slope, and half its width.
+constexpr double cutoffs_hz[] = {17.5e3, 10.5e3, 6.8e3}, slopes_hz[] = {4e3, 4e3, 1.8e3};
+// A Kaiser filter's noise bandwidth falls short of its cutoffs by this share of half a slope.
+constexpr double slope_loss = 0.3;
 // What aliases beyond this is outside the passband, and already well attenuated.
 constexpr double keep_hz = 16e3;
 constexpr double least_channel_rate = 56e3, least_shared_rate = 128e3;
@@ -55,17 +57,26 @@ void Downconverter::process(Input in, int count, Planar& out)
 }
 
 ChannelFilter::ChannelFilter(double rate, double offset_hz, double room_hz)
-    : offset_hz_(offset_hz), converter_(rate, offset_hz, keep_hz, least_channel_rate)
+    : offset_hz_(offset_hz), room_hz_(room_hz),
+      converter_(rate, offset_hz, keep_hz, least_channel_rate)
 {
+    set_width(FilterWidth::wide);
+    // Room for the longest filter, which reaches as much further back as its slope is steeper.
+    history_ = round_up(bank().length * slopes_hz[0] / slopes_hz[2] / 2 + lanes);
+    waiting_.append_zeros(history_);
+    centre_ = history_;
+}
+
+void ChannelFilter::set_width(FilterWidth width)
+{
+    width_ = static_cast<int>(width);
+    if (bank().length)
+        return;
     const double filter_rate = converter_.out_rate();
-    const double slope = std::min(slope_hz, room_hz / 5) / filter_rate;
-    for (const bool narrow : {false, true}) {
-        const double cutoff = std::min(cutoffs_hz[narrow], room_hz) / filter_rate;
-        banks_[narrow] = resampling_bank(cutoff - slope, cutoff + slope);
-        noise_shares_[narrow] = (2 * cutoff - 0.3 * slope) * filter_rate / burst_rate;
-    }
-    waiting_.append_zeros(round_up(banks_[0].length / 2));
-    position_ = waiting_.size() - (banks_[0].length / 2 - 1);
+    const double slope = std::min(slopes_hz[width_], room_hz_ / 5) / filter_rate;
+    const double cutoff = std::min(cutoffs_hz[width_], room_hz_) / filter_rate;
+    banks_[width_] = resampling_bank(cutoff - slope, cutoff + slope);
+    noise_shares_[width_] = (2 * cutoff - slope_loss * slope) * filter_rate / burst_rate;
 }
 
 void ChannelFilter::follow(double shift_hz)
@@ -80,14 +91,15 @@ void ChannelFilter::process(Input in, int count, Planar& out)
     converter_.place(count, waiting_);
     converter_.process(in, count, waiting_);
     const double step = converter_.out_rate() / burst_rate;
-    const double room = waiting_.size() - banks_[0].length - position_;
+    const double position = centre_ - (bank().length / 2 - 1);
+    const double room = waiting_.size() - bank().length - position;
     const int ready = static_cast<int>(std::max(0.0, room / step)) / lanes * lanes;
     const Output made = out.append(ready);
-    resample(waiting_.data(), position_, step, ready, banks_[narrow_], made);
-    position_ += ready * step;
-    const int used = static_cast<int>(position_) / lanes * lanes;
+    resample(waiting_.data(), position, step, ready, bank(), made);
+    centre_ += ready * step;
+    const int used = static_cast<int>(centre_ - history_) / lanes * lanes;
     waiting_.drop_front(used);
-    position_ -= used;
+    centre_ -= used;
     undo_shift(made, ready);
     made_ += ready;
 }
@@ -119,10 +131,10 @@ Channeliser::Channeliser(double rate, double centre_hz, const std::string& chann
                               room_hz);
 }
 
-void Channeliser::set_narrow(bool narrow)
+void Channeliser::set_width(FilterWidth width)
 {
     for (auto& filter : filters_)
-        filter.set_narrow(narrow);
+        filter.set_width(width);
 }
 
 void Channeliser::follow(double shift_hz)

@@ -36,16 +36,19 @@ private:
     Planar scratch_;
 };
 
+/// Wide passes a burst 60 ppm off tune, and narrow rejects the channels 25 kHz away. Tight rejects
+/// those 12.5 kHz away too, at the price of a burst's skirts.
+enum class FilterWidth { wide, narrow, tight };
+
 /// One AIS channel of one antenna, filtered and brought to `burst_rate`.
 class ChannelFilter {
 public:
     /// It never passes more than +-`room_hz`.
     ChannelFilter(double rate, double offset_hz, double room_hz);
 
-    /// Wide, it passes a burst 60 ppm off tune. Narrow, it rejects more of the neighbours.
-    void set_narrow(bool narrow) { narrow_ = narrow; }
+    void set_width(FilterWidth width);
     /// The part of `burst_rate` that the input's noise fills.
-    float noise_share() const { return noise_shares_[narrow_]; }
+    float noise_share() const { return noise_shares_[width_]; }
 
     /// Centres the passband on `shift_hz`. The output's frequencies stay as they were.
     void follow(double shift_hz);
@@ -59,14 +62,18 @@ private:
     };
     void undo_shift(Output samples, int count);
 
-    double offset_hz_;
+    const FilterBank& bank() const { return banks_[width_]; }
+
+    double offset_hz_, room_hz_;
     Downconverter converter_;
-    /// Wide and narrow.
-    FilterBank banks_[2];
-    float noise_shares_[2];
-    bool narrow_ = false;
+    /// By width, and designed when first used.
+    FilterBank banks_[3]{};
+    float noise_shares_[3]{};
+    int width_ = 0;
+    /// The next output lies at `centre_` in these, after at least `history_` samples.
     Planar waiting_;
-    double position_ = 0;
+    int history_ = 0;
+    double centre_ = 0;
     std::int64_t made_ = 0;
     Shift old_shift_, shift_;
 };
@@ -77,7 +84,7 @@ public:
     Channeliser(double rate, double centre_hz, const std::string& channels);
 
     void follow(double shift_hz);
-    void set_narrow(bool narrow);
+    void set_width(FilterWidth width);
     float noise_share() const { return filters_.front().noise_share(); }
 
     /// Where the next `count` samples go.

@@ -1,11 +1,17 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "ais/frontend/frontend.h"
 
+#include "ais/burst.h"
+
 namespace gr::sparseais::ais {
 namespace {
 
 // Where the wide channel filter's slope ends.
 constexpr double channel_reach_hz = 21e3;
+// A ship 60 ppm off tune has little power beyond the first, and one on tune beyond the second.
+constexpr double wide_edge_hz = 13e3, narrow_edge_hz = 7e3;
+// Each opening of a tight filter lets the neighbour in for a second.
+constexpr double tight_hold_s = 60;
 
 } // namespace
 
@@ -30,6 +36,7 @@ Output Frontend::input(int antenna, int count)
 void Frontend::channelise(int antenna, int real, const Outlets& outlets)
 {
     Antenna& own = antennas_[antenna];
+    taken_s_ += antenna == 0 ? real / rate_ : 0;
     if (dc_in_channel_)
         own.dc_blocker.process(own.input, real, real / rate_);
     const int before = outlets[antenna][0]->size();
@@ -55,8 +62,15 @@ void Frontend::clean(const Outlets& outlets)
 
 void Frontend::steer(bool narrow, double shift_hz)
 {
+    if (!narrow || shift_hz != shift_hz_)
+        tight_until_s_ = 0;
+    if (narrow && taken_s_ >= tight_until_s_ && crowded_beyond(shift_hz, narrow_edge_hz))
+        tight_until_s_ = taken_s_ + tight_hold_s;
+    const FilterWidth width = taken_s_ < tight_until_s_ ? FilterWidth::tight
+                              : narrow                  ? FilterWidth::narrow
+                                                        : FilterWidth::wide;
     for (Antenna& antenna : antennas_) {
-        antenna.channeliser.set_narrow(narrow);
+        antenna.channeliser.set_width(width);
         if (shift_hz != shift_hz_)
             antenna.channeliser.follow(shift_hz);
     }
@@ -65,9 +79,14 @@ void Frontend::steer(bool narrow, double shift_hz)
 
 bool Frontend::edges_crowded() const
 {
+    return crowded_beyond(0, wide_edge_hz) || crowded_beyond(shift_hz_, narrow_edge_hz);
+}
+
+bool Frontend::crowded_beyond(double middle_hz, double edge_hz) const
+{
     for (const Antenna& antenna : antennas_)
         for (const SpurCanceller& canceller : antenna.spur_cancellers)
-            if (canceller.edges_crowded())
+            if (canceller.spectrum().crowded_beyond(middle_hz / burst_rate, edge_hz / burst_rate))
                 return true;
     return false;
 }

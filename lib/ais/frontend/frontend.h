@@ -30,7 +30,8 @@ public:
     /// Takes carriers and mirror images out of all that has been appended since the last call.
     void clean(const Outlets& outlets);
 
-    /// Sets the channel filters' width, and centres them `shift_hz` from the channels.
+    /// Centres the channel filters `shift_hz` from the channels. Narrow ones close further while a
+    /// neighbour leaks in.
     void steer(bool narrow, double shift_hz);
     /// Whether a neighbour leaks in at the edge of a channel.
     bool edges_crowded() const;
@@ -46,7 +47,9 @@ private:
         MirrorCanceller mirror_canceller{};
         int uncleaned = 0;
     };
-    double rate_, shift_hz_ = 0;
+    bool crowded_beyond(double middle_hz, double edge_hz) const;
+
+    double rate_, shift_hz_ = 0, taken_s_ = 0, tight_until_s_ = 0;
     bool dc_in_channel_ = false, channels_mirrored_;
     std::vector<Antenna> antennas_;
 };

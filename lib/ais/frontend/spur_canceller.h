@@ -11,8 +11,8 @@ public:
     /// The `count` newest samples, which must follow `SteadySpectrum::size` that can be read.
     void process(Output samples, int count);
 
-    /// Whether something that it cannot take out leaks in at the channel's edges.
-    bool edges_crowded() const { return spectrum_.edges_crowded(); }
+    /// Of what it has left.
+    const SteadySpectrum& spectrum() const { return spectrum_; }
 
 private:
     /// A Kalman filter for the carrier's complex amplitude and its rate of change. It learns most

@@ -9,6 +9,16 @@
 
 namespace gr::sparseais::ais {
 
+namespace {
+
+// A neighbour has most of the power, and leaves the middle clearly less than noise would have.
+constexpr float crowded_share = 0.6f, noise_margin = 0.4f;
+// A line stands this many times above the spectrum's mean (12 dB) and above the median of the bins
+// around it (9 dB), and no look shows it more than this much stronger (5 dB).
+constexpr float over_mean = 16, over_neighbours = 8, most_rise = 3;
+
+} // namespace
+
 void SteadySpectrum::look(Input samples)
 {
     // Scaled so that a carrier's bin reads its power.
@@ -27,10 +37,6 @@ void SteadySpectrum::look(Input samples)
     Bins& power = powers_[taken_ % looks];
     for (int k = 0; k < size; ++k)
         power[k] = std::norm(spectrum[k]);
-    // A ship 60 ppm off tune has little power this far out.
-    constexpr int edge = 13e3 / burst_rate * size;
-    const float outside = std::reduce(power.begin() + edge, power.end() - edge);
-    crowded_[taken_ % looks] = outside > 0.6f * std::reduce(power.begin(), power.end());
     ++taken_;
 }
 
@@ -44,7 +50,7 @@ std::optional<SteadySpectrum::Line> SteadySpectrum::line() const
             least[k] = std::min(least[k], power[k]);
     const int peak = std::max_element(least.begin(), least.end()) - least.begin();
     const auto beside = [&](int bins) { return least[(peak + bins + size) % size]; };
-    if (!(beside(0) > 16.0f / size * std::reduce(least.begin(), least.end())))
+    if (!(beside(0) > over_mean / size * std::reduce(least.begin(), least.end())))
         return std::nullopt;
     // Runs of zeros give a ship a carrier too, but not in several looks at the same level.
     const auto shows_it = [&](const Bins& power) {
@@ -52,7 +58,7 @@ std::optional<SteadySpectrum::Line> SteadySpectrum::line() const
         for (int k = 0; k < 20; ++k)
             around[k] = power[(peak + size + (k < 10 ? k - 12 : k - 7)) % size];
         std::nth_element(around.begin(), around.begin() + 10, around.end());
-        return power[peak] < 3 * beside(0) && beside(0) > 8 * around[10];
+        return power[peak] < most_rise * beside(0) && beside(0) > over_neighbours * around[10];
     };
     if (std::count_if(powers_.begin(), powers_.end(), shows_it) < looks / 2)
         return std::nullopt;
@@ -61,9 +67,18 @@ std::optional<SteadySpectrum::Line> SteadySpectrum::line() const
     return Line{(peak + between) / size, beside(0)};
 }
 
-bool SteadySpectrum::edges_crowded() const
+bool SteadySpectrum::crowded_beyond(double middle, double edge) const
 {
-    return ready() && std::count(crowded_.begin(), crowded_.end(), true) >= looks / 2;
+    const int first = std::lround((middle - edge) * size), width = std::lround(2 * edge * size);
+    // Noise alone has its share of the band there.
+    const float least_share = std::max(crowded_share, 1.0f - (1 - noise_margin) * width / size);
+    const auto is_crowded = [&](const Bins& power) {
+        float inside = 0;
+        for (int k = 0; k < width; ++k)
+            inside += power[(first + k) & (size - 1)];
+        return inside < (1 - least_share) * std::reduce(power.begin(), power.end());
+    };
+    return ready() && std::count_if(powers_.begin(), powers_.end(), is_crowded) >= looks / 2;
 }
 
 } // namespace gr::sparseais::ais

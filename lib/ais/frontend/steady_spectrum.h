@@ -29,14 +29,13 @@ public:
 
     /// The strongest carrier that stands out.
     std::optional<Line> line() const;
-    /// Whether a neighbour leaks in at the edges of a wide channel.
-    bool edges_crowded() const;
+    /// Whether a neighbour lies more than `edge` from `middle`, both in turns per sample.
+    bool crowded_beyond(double middle, double edge) const;
 
 private:
     static constexpr int looks = 6;
     using Bins = std::array<float, size>;
     std::array<Bins, looks> powers_;
-    std::array<bool, looks> crowded_;
     std::uint64_t taken_ = 0;
 };
 

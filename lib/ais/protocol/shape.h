@@ -18,4 +18,13 @@ struct Shape {
     float carrier = 0;
 };
 
+/// 156 us: as much as the four symbols of a Viterbi state can cover.
+constexpr float longest_echo_bits = 1.5f;
+
+/// A second path, beside the first.
+struct Echo {
+    float delay_bits;
+    Complex gain;
+};
+
 } // namespace gr::sparseais::ais
