@@ -85,23 +85,26 @@ def streams(seconds: float) -> Iterator[Row]:
     )
 
 
-def native() -> Iterator[Row]:
-    (library,) = ROOT.glob("build/*/lib/libgnuradio-sparseais.so")
-    eigen = subprocess.check_output(["pkg-config", "--cflags", "eigen3"], text=True)
+def race(on_eigen: bool) -> list[str]:
+    """Builds the estimator on its own matrices or on Eigen's, with the library's options."""
+    sources = [path for path in ROOT.glob("lib/doa/*.cc") if path.name != "matrix.cc"]
+    matrices = f"-I{ROOT}/benchmarks/eigen_matrix" if on_eigen else f"{ROOT}/lib/doa/matrix.cc"
+    flags = subprocess.check_output(["pkg-config", "--cflags", "--libs", "eigen3", "libhwy"])
     with tempfile.TemporaryDirectory() as folder:
         program = f"{folder}/race"
-        build = [
-            os.environ.get("CXX", "c++"),
-            "-std=c++17",
-            "-O3",
-            "-DNDEBUG",
-            "-fcx-limited-range",
-        ]
-        build += [*shlex.split(eigen), f"-I{ROOT}/lib", f"{ROOT}/benchmarks/doa_race.cc"]
-        subprocess.run([*build, library, f"-Wl,-rpath,{library.parent}", "-o", program], check=True)
-        fast, paper, peer = subprocess.check_output([program], text=True).split()
+        build = [os.environ.get("CXX", "c++"), "-std=c++17", "-O3", "-DNDEBUG", "-o", program]
+        build += ["-fno-math-errno", "-fno-trapping-math", "-fcx-limited-range"]
+        build += [matrices, f"-I{ROOT}/lib", f"{ROOT}/benchmarks/doa_race.cc"]
+        subprocess.run([*build, *sources, *shlex.split(flags.decode())], check=True)
+        return subprocess.check_output([program], text=True).split()
+
+
+def native() -> Iterator[Row]:
+    (fast, paper, peer), (eigen_fast, eigen_paper, _) = race(False), race(True)
     yield "fast, count given", "C++", "10 by 50", f"{fast} us", f"root-MUSIC on Eigen: {peer} us"
     yield "paper", "C++", "10 by 50", f"{paper} us", ""
+    yield "fast, on Eigen's matrices", "C++", "10 by 50", f"{eigen_fast} us", ""
+    yield "paper, on Eigen's matrices", "C++", "10 by 50", f"{eigen_paper} us", ""
 
 
 def rows(quick: bool) -> Iterator[Row]:
