@@ -117,6 +117,13 @@ def test_a_swaying_array_gets_wide_errors(degrees, period_s, from_s):
         assert np.median(outcome.sigmas[-200:]) > degrees / 3
 
 
+def test_a_line_that_swings_ships_past_its_end_accuses_nobody():
+    sent = traffic(20, liars=0, sector_deg=AHEAD)
+    bursts = hear(sent, LINE, yaw=lambda time_s: 30 * np.sin(time_s / 3) * (time_s > 5))
+    for outcome in live_and_later(sent, bursts, LINE):
+        assert outcome.overconfident <= 0.01 and outcome.accused == 0
+
+
 def test_errors_narrow_again_when_the_sway_has_ended():
     sent = [*moored((5e3, 40e3)), *moored((5e3, 40e3), rounds=3)]
     for one in sent[-90:]:

@@ -245,6 +245,9 @@ class Calibration:
         mmsi = sighting.mmsi
         if sighting.collided:
             variance *= (COLLIDED_FAILED_SPREAD if mmsi is None else COLLIDED_SPREAD) ** 2
+        # A line's two ends can look alike, and a large error may carry a ship across.
+        if self.geometry.is_near_end(measured, 2 * math.hypot(sway_deg, self._bends.scatter_deg)):
+            return Reading()
         bend = self._bends.straighten(measured, mmsi)
         variance = variance * bend.stretch**2 + bend.variance
         sigma = math.sqrt(variance + bend.unseen_variance)
@@ -273,6 +276,7 @@ class Calibration:
             return Reading(Verdict.BEHIND)
         if not claim.binding:
             return reading
-        of_claim = math.hypot(claim.sigma_m, self.offset.sigma_m(claim.bearing_deg + 90))
-        spread = math.hypot(math.sqrt(variance), math.degrees(of_claim / claim.range_m))
-        return reading._replace(deviation=Deviation(deviation, spread, bend.unseen_variance**0.5))
+        spread = math.hypot(math.sqrt(variance), math.degrees(claim.sigma_m / claim.range_m))
+        placing = math.degrees(self.offset.sigma_m(claim.bearing_deg + 90) / claim.range_m)
+        unseen = math.sqrt(bend.unseen_variance)
+        return reading._replace(deviation=Deviation(deviation, spread, unseen, placing))

@@ -99,6 +99,9 @@ class Geometry:
     def is_behind(self, bearing_deg: float) -> bool:
         return self.broadside_deg is not None and abs(turn(bearing_deg - self.broadside_deg)) > 90
 
+    def is_near_end(self, bearing_deg: float, margin_deg: float) -> bool:
+        return self.is_behind(bearing_deg + margin_deg) or self.is_behind(bearing_deg - margin_deg)
+
     def mirror(self, bearing_deg: float) -> float | None:
         """The other bearing that a line hears just as this one."""
         if self.broadside_deg is None:

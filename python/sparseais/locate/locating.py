@@ -183,7 +183,7 @@ class Locator:
         if not (self.calibration and (movement := self.steadiness.movement())):
             return
         if movement.turn_deg is None or self.sway.is_recent(self._time_s):
-            self.sway = Sway(movement.rms_deg, self._time_s)
+            self.sway = Sway(movement.size_deg, self._time_s)
             self._report_calibrated(self.calibration)
         else:
             self.sway = Sway(0, self._time_s)

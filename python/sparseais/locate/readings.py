@@ -24,6 +24,8 @@ class Deviation(NamedTuple):
     sigma_deg: float
     #: A further error, for what may stand in a direction where no other ship is known.
     unseen_deg: float
+    #: And one of the claim alone, for what is unknown of the station's position.
+    placing_deg: float
 
 
 class Reading(NamedTuple):

@@ -6,7 +6,7 @@ A turn leaves every response as good a fit as before, so only the ships' claims 
 
 import math
 from itertools import islice
-from statistics import fmean, median
+from statistics import median
 from typing import NamedTuple
 
 from .readings import Deviation, Reading, Verdict
@@ -29,6 +29,8 @@ WIDEST_SIGMA_DEG = 20
 class _Report(NamedTuple):
     deviation: Deviation
     strays: bool
+    #: It strays, and not for the station's position either.
+    is_evidence: bool
     #: The ship's report before this one did not stray.
     is_news: bool
     #: The ship has been in line without any allowance for what may stand in its direction.
@@ -36,7 +38,7 @@ class _Report(NamedTuple):
 
 
 class Sway(NamedTuple):
-    """The root mean square of the array's swing when the ships last showed it to have moved."""
+    """The typical size of the array's swing when the ships last showed it to have moved."""
 
     degrees: float = 0
     time_s: float = -math.inf
@@ -53,7 +55,7 @@ class Sway(NamedTuple):
 class Movement(NamedTuple):
     #: Clockwise, if every ship moved the same way; else None.
     turn_deg: float | None
-    rms_deg: float
+    size_deg: float
 
 
 class Steadiness:
@@ -73,25 +75,23 @@ class Steadiness:
             return
         size, sigma_deg = abs(deviation.degrees), math.hypot(deviation.sigma_deg, sway_deg)
         is_clear = size < STRAY_SIGMAS * sigma_deg or bool(before and before.is_clear)
-        strays = size > STRAY_SIGMAS * math.hypot(
-            sigma_deg, 0 if is_clear else deviation.unseen_deg
-        )
+        sigma_deg = math.hypot(sigma_deg, 0 if is_clear else deviation.unseen_deg)
+        strays = size > STRAY_SIGMAS * sigma_deg
+        is_evidence = size > STRAY_SIGMAS * math.hypot(sigma_deg, deviation.placing_deg)
         is_news = not (before and before.strays)
         self._reports.pop(sighting.mmsi, None)
-        self._reports[sighting.mmsi] = _Report(deviation, strays, is_news, is_clear)
+        self._reports[sighting.mmsi] = _Report(deviation, strays, is_evidence, is_news, is_clear)
         if len(self._reports) > MOST_SHIPS:
             del self._reports[next(iter(self._reports))]
 
     def movement(self) -> Movement | None:
         """What the latest ships prove, if anything. They prove it only once."""
-        strays = [
-            report.deviation.degrees for report in self._latest(LATEST_SHIPS) if report.strays
-        ]
+        strays = [r.deviation.degrees for r in self._latest(LATEST_SHIPS) if r.is_evidence]
         if len(strays) < STRAYS:
             return None
         self._reports.clear()
         alike = min(strays) * max(strays) > 0
-        return Movement(median(strays) if alike else None, math.sqrt(fmean(s * s for s in strays)))
+        return Movement(median(strays) if alike else None, median(map(abs, strays)))
 
     def widened(self, sighting: Sighting, reading: Reading, sway_deg: float) -> Reading:
         """A reading that has been heard, with the errors that the calibration does not know of.
