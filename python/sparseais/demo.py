@@ -12,14 +12,16 @@ from pathlib import Path
 from .archive import Archive, Record
 from .errors import InputError
 from .flowgraph import Chain, Outputs, Settings, Source
-from .report import write_report
-from .report.survey import Survey, bearing_and_range
+from .report import Survey, write_report
 from .simulation import circle, score
 from .simulation.files import station_of
 from .simulation.scenes import pieces
 from .sparseais_python import Scene, Simulator, Transmission, gmsk_source
 
 HARBOUR = {
+    # Heligoland, which has open water all round.
+    "latitude": 54.182,
+    "longitude": 7.885,
     "seconds": 300,
     "sample_rate": 96e3,
     "ships": 60,
@@ -65,7 +67,7 @@ def tell_story(folder: Path, seed: int) -> Iterator[Chapter]:
     yield _bearings(matches, chain)
     yield _liar(sent, survey)
     yield _archive(scene, survey, archive)
-    yield "The report", [f"Open {page.resolve().as_uri()}"]
+    yield "The map", [f"Open {page.resolve().as_uri()}", f"Or serve it: sparseais view {archive}"]
 
 
 def _receive(scene: Scene, settings: Settings) -> Chain:
@@ -96,8 +98,8 @@ def _match(sent: list[Transmission], records: list[Record]) -> Matches:
 
 
 def _name(mmsi: int, survey: Survey) -> str:
-    ship = survey.ships.get(mmsi)
-    return f"{ship.name} ({mmsi})" if ship and ship.name else f"MMSI {mmsi}"
+    ship = survey.model.get(mmsi)
+    return ship.title if ship else f"MMSI {mmsi}"
 
 
 def _harbour(scene: Scene, sent: list[Transmission]) -> Chapter:
@@ -157,14 +159,7 @@ def _bearings(matches: Matches, chain: Chain) -> Chapter:
 def _liar(sent: list[Transmission], survey: Survey) -> Chapter:
     liars = {burst.mmsi for burst in sent if burst.liar}
     suspects = {mmsi: ship for mmsi, ship in survey.ships.items() if ship.suspect}
-    lines = []
-    for mmsi, ship in suspects.items():
-        if survey.place and ship.last_sighting:
-            claimed, _ = bearing_and_range(survey.place, ship.last_sighting.place)
-            lines.append(
-                f"{_name(mmsi, survey)} claims to lie at {claimed:.0f}°, "
-                f"but its signal comes from {ship.bearing_deg:.0f}°."
-            )
+    lines = [f"{ship.title}: {ship.evidence}" for ship in suspects.values()]
     lines.append(
         f"Liars caught: {len(liars & suspects.keys())} of {len(liars)}. "
         f"Honest ships accused: {len(suspects.keys() - liars)}."
@@ -175,7 +170,7 @@ def _liar(sent: list[Transmission], survey: Survey) -> Chapter:
 def _archive(scene: Scene, survey: Survey, path: Path) -> Chapter:
     raw_bytes = 2 * scene.seconds * scene.sample_rate * len(scene.antennas)
     return "The archive", [
-        f"{survey.bursts:,} waveforms in {survey.code_bytes / survey.bursts:.0f} bytes each. "
+        f"{survey.records:,} waveforms in {survey.code_bytes / survey.records:.0f} bytes each. "
         f"The file has {path.stat().st_size / 1e6:.2f} MB; "
         f"8-bit samples would take {raw_bytes / 1e6:.0f} MB.",
         f"Replay it with: sparseais decode {path}",

@@ -2,6 +2,7 @@
 from struct import Struct
 
 import pytest
+from gnuradio.sparseais import Burst
 from gnuradio.sparseais.ships import bearing_and_range, geojson, model
 from gnuradio.sparseais.ships.series import Series
 from hypothesis import given
@@ -54,7 +55,9 @@ def test_bearing_and_range_are_near_the_ellipsoids():
 
 def test_statistics_count_each_ship_once_in_a_bin():
     ships = hear(*(record(t, t % 3, **MEASURED, aided=t == 0) for t in range(0, 130, 10)))
-    ships.hear_failure({"toa_s": 125, "channel": "B", "collided": True})
+    failed = Burst()
+    failed.toa_s, failed.collided = 125, True
+    ships.hear_failure(failed)
     assert [row[:6] for row in ships.statistics.rows(60)] == [
         [0, 3, 6, 1, 0, 0],
         [60, 3, 6, 0, 0, 0],

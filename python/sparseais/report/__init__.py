@@ -1,6 +1,85 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""An archive as one self-contained web page."""
+"""The page of `sparseais view`, as one file that needs no server."""
 
-from .page import write_report
+import os
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import product
+from pathlib import Path
+from typing import Any
 
-__all__ = ["write_report"]
+import orjson
+
+from ..archive import Selection
+from ..archive.selection import EVERYTHING
+from ..files import protect, replacing
+from ..ships import Place
+from ..ships.statistics import TIERS
+from ..station import Station
+from ..web import coast
+from ..web.page import MARK, render
+from ..web.survey import PathLike, Survey
+
+__all__ = ["Survey", "write_report"]
+
+#: So many ships, those with an alert and then the most heard, bring their levels and a waveform.
+MAX_LEVELS, MAX_WAVEFORMS = 1000, 100
+#: For each zoom of the coastlines. Where tiles are left out, coarser ones stand in.
+COAST_BYTES, COAST_TILES = 1_200_000, 80
+# Tiles on each side of a ship's own: coarse ones are wide, and heavy.
+_COAST_REACH = {0: 0, 2: 1, 5: 1, 7: 2, 9: 2}
+
+
+def write_report(
+    files: PathLike | Sequence[PathLike],
+    output: PathLike,
+    selection: Selection = EVERYTHING,
+    place: Place | Station | None = None,
+    bursts: Sequence[int] = (),
+) -> Survey:
+    """`files` are archives or logs. `place` is the station, or its latitude and longitude.
+
+    `bursts` are the numbers of records whose waveforms the page must hold.
+    """
+    station = place if isinstance(place, Station | None) else Station(*place)
+    protect(Path(output), MARK, "a report")
+    paths = [files] if isinstance(files, str | os.PathLike) else files
+    survey = Survey(paths, selection, station, bursts)
+    embedded = {path: orjson.dumps(data) for path, data in _answers(survey) if data is not None}
+    page = render(survey.title, embedded | dict(_coast(survey)))
+    with replacing(Path(output), "wb") as file:
+        file.write(page)
+    return survey
+
+
+def _answers(survey: Survey) -> Iterator[tuple[str, Any]]:
+    yield "api/ships", survey.changes()
+    yield "api/status", survey.status()
+    yield "api/tracks", survey.tracks()
+    yield "api/signals", survey.signals()
+    yield from ((f"api/history/{step_s}", survey.history(step_s)) for step_s in TIERS)
+    alerted = {alert.mmsi for alert in survey.model.alerts}
+    ships = sorted(survey.model, key=lambda ship: (ship.mmsi not in alerted, -ship.messages))
+    yield from ((f"api/levels/{s.mmsi}", survey.levels(s.mmsi)) for s in ships[:MAX_LEVELS])
+    keys = [*(key for key, _ in survey.bursts()), *(str(s.mmsi) for s in ships[:MAX_WAVEFORMS])]
+    yield from ((f"api/waveform/{key}", survey.waveform(key)) for key in keys)
+
+
+def _coast(survey: Survey) -> Iterator[tuple[str, bytes]]:
+    """The tiles with the most ships in and around them."""
+    finest = max(coast.LEVELS)
+    places = filter(None, [survey.model.place, *(ship.place for ship in survey.model)])
+    homes = Counter(coast.tile_of(place, finest) for place in places) or {(0, 0): 1}
+    for zoom in coast.LEVELS if len(survey.model) or survey.model.place else [0]:
+        around = range(-_COAST_REACH[zoom], _COAST_REACH[zoom] + 1)
+        weights: Counter[tuple[int, int]] = Counter()
+        for ((x, y), count), east, south in product(homes.items(), around, around):
+            column, row = (x >> finest - zoom) + east, (y >> finest - zoom) + south
+            if 0 <= row < 2**zoom:
+                weights[column % 2**zoom, row] += count * 100 ** (2 - max(abs(east), abs(south)))
+        spent = 0
+        for (x, y), _ in weights.most_common(COAST_TILES):
+            if spent < COAST_BYTES:
+                tile = coast.tile(zoom, x, y)
+                spent += len(tile)
+                yield f"coast/{zoom}/{x}/{y}", tile

@@ -13,13 +13,16 @@ from .ship import Ship
 _STATIC_KEYS = ("callsign", "imo", "ship_type", "destination", "draught")
 
 
-def points(ships: Iterable[Ship]) -> dict[str, Any]:
-    """A point for each ship that has given its position."""
-    return _collection(
-        (ship, {"type": "Point", "coordinates": ship.place[::-1]}, {})
-        for ship in ships
-        if ship.place
-    )
+def collection(features: Iterable[dict[str, Any]]) -> dict[str, Any]:
+    return {"type": "FeatureCollection", "features": list(features)}
+
+
+def point(ship: Ship) -> dict[str, Any] | None:
+    """None until the ship has given its position."""
+    if not ship.place:
+        return None
+    geometry = {"type": "Point", "coordinates": ship.place[::-1]}
+    return {"type": "Feature", "geometry": geometry, "properties": properties(ship)}
 
 
 def tracks(ships: Ships) -> dict[str, Any]:
@@ -31,18 +34,18 @@ def tracks(ships: Ships) -> dict[str, Any]:
     for alert in ships.alerts:
         raised.setdefault(alert.mmsi, {})[alert.kind] = alert.evidence
 
-    def feature(ship: Ship) -> tuple[Ship, dict[str, Any], dict[str, Any]]:
-        assert ship.place and ship.track is not None
+    features = []
+    for ship in sorted(ships, key=lambda ship: ship.mmsi):
+        if ship.track is None or not (feature := point(ship)):
+            continue
         lines = [line for leg in ship.track.legs() for line in _lines(leg) if len(set(line)) > 1]
-        geometry: dict[str, Any] = {"type": "MultiLineString", "coordinates": lines}
-        if not lines:
-            geometry = {"type": "Point", "coordinates": ship.place[::-1]}
-        said = raised.get(ship.mmsi, {})
-        ever = {"alerts": [k for k in ALERTS if k in said], "evidence": " ".join(said.values())}
-        return ship, geometry, ever if said else {}
-
-    placed = (ship for ship in ships if ship.place and ship.track is not None)
-    return _collection(map(feature, sorted(placed, key=lambda ship: ship.mmsi)))
+        if lines:
+            feature["geometry"] = {"type": "MultiLineString", "coordinates": lines}
+        if said := raised.get(ship.mmsi):
+            feature["properties"]["alerts"] = [kind for kind in ALERTS if kind in said]
+            feature["properties"]["evidence"] = " ".join(said.values())
+        features.append(feature)
+    return collection(features)
 
 
 def properties(ship: Ship) -> dict[str, Any]:
@@ -73,16 +76,6 @@ def properties(ship: Ship) -> dict[str, Any]:
         "verdict": ship.verdict,
         "alerts": ship.alerts,
         "evidence": ship.evidence or None,
-    }
-
-
-def _collection(features: Iterable[tuple[Ship, dict[str, Any], dict[str, Any]]]) -> dict[str, Any]:
-    return {
-        "type": "FeatureCollection",
-        "features": [
-            {"type": "Feature", "geometry": geometry, "properties": properties(ship) | more}
-            for ship, geometry, more in features
-        ],
     }
 
 

@@ -7,9 +7,11 @@ from collections.abc import Callable, Iterator, Mapping, MutableMapping
 from struct import Struct
 from threading import RLock
 from time import monotonic
+from time import time as unix_time
 from typing import Any
 
 from ..outputs.fields import OWN_POSITION_TYPES
+from ..sparseais_python import Burst
 from .alerts import STANDS_S, Alert, read_beacon
 from .fingerprints import Fingerprints
 from .geodesy import Place, bearing_and_range
@@ -35,6 +37,7 @@ _STATIC_KEYS = (
     *("shipname", "name", "callsign", "imo", "ship_type", "aid_type", "virtual_aid"),
     *("to_bow", "to_stern", "to_port", "to_starboard", "draught", "destination"),
 )
+_FAILURE_KEYS = ("toa_s", "unix_time", "channel", "slot", "collided")
 _ETA_KEYS = ("month", "day", "hour", "minute")
 _TRANSPONDERS = {1: "A", 2: "A", 3: "A", 18: "B", 19: "B"}
 _LONG_RANGE = 27
@@ -65,8 +68,8 @@ class Ships:
         self.place = place
         self.lock = RLock()
         self.recorded = recorded
-        #: Messages so far.
-        self.serial = 0
+        #: Messages so far, and their count when an alert last changed.
+        self.serial = self.alerted = 0
         #: Unix times if `dated`, and otherwise seconds from the start.
         self.first_time, self.last_time, self.dated = math.inf, -math.inf, False
         #: Oldest first, and also those that have ended.
@@ -95,8 +98,10 @@ class Ships:
 
     def now(self) -> float:
         """The time by the messages' own clock, which for a feed need not be this machine's."""
-        if self.recorded or not self._lately:
-            return self.last_time if self.serial else 0
+        if self.recorded:
+            return max(self.last_time, 0)
+        if not self._lately:
+            return unix_time()
         return self._lately[-1][0] + monotonic() - self._heard_at
 
     def present(self, now: float) -> list[Ship]:
@@ -131,12 +136,13 @@ class Ships:
             if ship.standing:
                 record["evidence"] = ship.evidence
 
-    def hear_failure(self, burst: Mapping[str, Any]) -> None:
-        """Takes the keys of a burst that failed its CRC."""
+    def hear_failure(self, burst: Burst) -> None:
+        """Takes a burst that failed its CRC."""
+        record = {key: getattr(burst, key) for key in _FAILURE_KEYS}
         with self.lock:
-            time = self._time_of(burst)
-            self.statistics.count(time, burst)
-            self.slots.add(time, burst, 1)
+            time = self._time_of(record)
+            self.statistics.count(time, record)
+            self.slots.add(time, record, 1)
 
     def _time_of(self, record: Mapping[str, Any]) -> float:
         if time := record.get("unix_time"):
@@ -188,7 +194,8 @@ class Ships:
             self._check(ship, record, time)
         if self._detail:
             self._count(ship, record, time, placed and direct and kind != _LONG_RANGE)
-            if measured:
+            # Audio has the key, but no level.
+            if "snr_db" in record:
                 self._measure(ship, record, time, direct)
 
     def _place(self, ship: Ship, record: Mapping[str, Any], time: float) -> bool:
@@ -251,7 +258,6 @@ class Ships:
         if found.clone:
             self._raise(ship, "clone", found.clone, time)
         for member in filter(None, map(self.get, found.fleet)):
-            member.serial = self.serial
             self._raise(member, "shared_transmitter", found.shared, time)
 
     def _check(self, ship: Ship, record: Mapping[str, Any], time: float) -> None:
@@ -298,7 +304,7 @@ class Ships:
         aided = bool(record.get("aided"))
         ship.aided += aided
         self.slots.add(time, record, _slots_taken(record))
-        if direct or not ship.levels:
+        if record["snr_db"] is not None and (direct or not ship.levels):
             ship.snr_db, ship.level_dbfs = record["snr_db"], record.get("level_dbfs")
             ship.freq_offset_hz = record.get("freq_offset_hz")
             ship.levels = ship.levels or Series(_LEVEL, MOST_LEVELS, self.recorded)
@@ -310,6 +316,7 @@ class Ships:
             self._end(ship, "jump", time)
         elif kind == "jump" and "clone" in ship.standing:
             return
+        self.alerted = self.serial
         if alert := ship.standing.get(kind):
             alert.evidence, alert.until = evidence, time + STANDS_S
             return
@@ -320,7 +327,7 @@ class Ships:
 
     def _end(self, ship: Ship, kind: str, time: float) -> None:
         if alert := ship.standing.pop(kind, None):
-            alert.until = time
+            alert.until, self.alerted = time, self.serial
 
 
 def _or_nan(value: float | None) -> float:

@@ -84,6 +84,11 @@ class Ship:
         return next((kind for kind in VERDICTS if kind in self.standing), "ok")
 
     @property
+    def suspect(self) -> bool:
+        """Whether its position or its identity is in doubt."""
+        return any(kind not in ("distress", "test") for kind in self.standing)
+
+    @property
     def evidence(self) -> str:
         return " ".join(self.standing[kind].evidence for kind in VERDICTS if kind in self.standing)
 

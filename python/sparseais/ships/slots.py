@@ -32,6 +32,7 @@ class SlotMap:
 
     def add(self, time: float, record: Mapping[str, Any], length: int) -> None:
         slot = record.get("slot")
+        numbered = slot is not None
         frame = self.frames[-1] if self.frames else None
         if frame and slot is not None and not frame.numbered:
             frame = self._number(frame, time - slot * SLOT_S)
@@ -41,7 +42,7 @@ class SlotMap:
         if not frame or abs(start - frame.start) > 30:
             if frame and 0 < start - frame.start < self._spacing_s:
                 return
-            frame = self._open(Frame(start, "slot" in record or bool(frame and frame.numbered)))
+            frame = self._open(Frame(start, numbered or bool(frame and frame.numbered)))
         if len(frame.bursts) < _MOST_BURSTS:
             marks = bool(record.get("collided")), bool(record.get("aided"))
             frame.bursts.append((record["channel"], slot, length, record.get("mmsi"), *marks))

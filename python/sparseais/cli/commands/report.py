@@ -6,46 +6,31 @@ from pathlib import Path
 import click
 
 from ...archive import Selection
-from ...errors import InputError
 from ...report import write_report
 from ...station import Station
 from ..parameters import FileName
-from ..selecting import selection_options
 from ..streams import say
-
-_FILE = FileName(path_type=Path)
+from ..surveying import survey_options, tell_of
 
 
 @click.command("report")
-@click.argument("archive", type=_FILE)
-@click.option("-o", "--output", type=_FILE, help="The page.  [default: ARCHIVE, ending in .html]")
-@click.option("--station", type=_FILE, help="A station.toml, for a position the archive lacks.")
 @click.option(
-    "--burst",
-    "bursts",
-    type=click.IntRange(1, 2**62),
-    metavar="NUMBER",
-    multiple=True,
-    help="Show this record's waveform first; may be repeated.",
+    "-o",
+    "--output",
+    type=FileName(path_type=Path),
+    help="The page.  [default: the first FILE, ending in .html]",
 )
-@selection_options
+@survey_options
 def command(
-    archive: Path,
+    files: tuple[Path, ...],
     output: Path | None,
-    station: Path | None,
+    station: Station | None,
     bursts: tuple[int, ...],
     selection: Selection,
 ) -> None:
-    """Write an archive as one web page: ships, range, bearings and waveforms.
+    """Write archives or logs as one web page: the map, the station's figures, and the signals.
 
     The page needs no network and no other file.
     """
-    place = None
-    if station:
-        site = Station.load(station)
-        if site.latitude is None or site.longitude is None:
-            raise InputError(f"{station} gives no latitude and longitude")
-        place = site.latitude, site.longitude
-    output = output or archive.with_suffix(".html")
-    survey = write_report(archive, output, selection, place, bursts)
-    say(f"{output}: {len(survey.ships):,} ships, {survey.bursts:,} bursts")
+    output = output or files[0].with_suffix(".html")
+    say(f"{output}: {tell_of(write_report(files, output, selection, station, bursts))}")

@@ -1,0 +1,37 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""`sparseais view`"""
+
+from pathlib import Path
+from queue import SimpleQueue
+
+import click
+
+from ...archive import Selection
+from ...flowgraph import on_stop_signals
+from ...station import Station
+from ...web.server import Listener, serving
+from ...web.survey import Survey
+from ..streams import say
+from ..surveying import survey_options, tell_of
+
+
+@click.command("view")
+@click.option(
+    "--web", metavar="[HOST:]PORT", help="Where to serve the page.  [a free port on this machine]"
+)
+@survey_options
+def command(
+    files: tuple[Path, ...],
+    web: str | None,
+    station: Station | None,
+    bursts: tuple[int, ...],
+    selection: Selection,
+) -> None:
+    """Serve the map of archives or logs, with a time slider, until Ctrl-C."""
+    listener = Listener(web)
+    survey = Survey(files, selection, station, bursts)
+    say(f"{survey.title}: {tell_of(survey)}")
+    endings: SimpleQueue[None] = SimpleQueue()
+    with on_stop_signals(lambda: endings.put(None)), serving(listener, survey):
+        say(f"The map is at {listener.url}")
+        endings.get()

@@ -1,0 +1,242 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Archives and logs, read once into the model of ships."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from datetime import UTC, datetime
+from itertools import chain, groupby
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any, NamedTuple
+
+from ..archive import Archive, Record, Selection, is_archive
+from ..archive.messages import keys_of
+from ..archive.selection import EVERYTHING
+from ..errors import InputError
+from ..locate.relocating import LONGEST_S, relocate
+from ..logs import is_log, read_log
+from ..outputs.records import record_of
+from ..ships import Place, Ship, Ships
+from ..sparseais_python import Burst, NmeaWriter
+from ..station import Station
+from .site import Site
+from .waveforms import compare
+
+FAILED_BURSTS = 4
+
+PathLike = str | os.PathLike[str]
+
+
+class Heard(NamedTuple):
+    record: Record
+    burst: Burst
+    notes: dict[str, Any]
+
+
+class Survey(Site):
+    """`station` takes the place of the one that each run recorded, and its array gives bearings.
+
+    `bursts` are numbers of records in the first archive, whose waveforms the page offers.
+    """
+
+    def __init__(
+        self,
+        paths: Sequence[PathLike],
+        selection: Selection = EVERYTHING,
+        station: Station | None = None,
+        bursts: Sequence[int] = (),
+    ) -> None:
+        names = [os.fsencode(Path(path).name).decode(errors="replace") for path in paths]
+        more = f" and {len(names) - 1} more" * (len(names) > 1)
+        super().__init__(
+            Ships(_place_of(vars(station) if station else None), recorded=True), names[0] + more
+        )
+        self._selection, self._station = selection, station
+        #: Bursts read, and the bytes of their codes.
+        self.records = self.code_bytes = 0
+        self._troubles: list[str] = []
+        self._notes: list[str] = []
+        # By key, the archive and the record's number.
+        self._waveforms: dict[str, tuple[PathLike, int]] = {}
+        self._named: list[tuple[str, str]] = []
+        for path in paths:
+            os.stat(path)
+            if not (is_archive(path) or is_log(path)):
+                raise InputError(
+                    f"{path} is not an archive or a log: `sparseais decode --archive` makes one"
+                )
+        for number in bursts:
+            with Archive(paths[0]) as archive:
+                self._name(paths[0], archive.record(number), f"Burst {number}")
+        for path in sorted(paths, key=_start_of) if len(paths) > 1 else paths:
+            (self._read_archive if is_archive(path) else self._read_log)(path)
+
+    @property
+    def ships(self) -> dict[int, Ship]:
+        return {ship.mmsi: ship for ship in self.model}
+
+    def status(self) -> dict[str, Any]:
+        totals = self.model.statistics.totals
+        return {
+            "source": self.title,
+            "ships": len(self.model),
+            "messages": totals["messages"],
+            "aided_messages": totals["aided"],
+            "failed_bursts": totals["failed"],
+            "bytes_per_burst": round(self.code_bytes / self.records) if self.code_bytes else None,
+            "selection": _in_words(self._selection),
+            "troubles": self._troubles,
+            "notes": self._notes,
+        }
+
+    def waveform(self, key: str) -> dict[str, Any] | None:
+        if key not in self._waveforms:
+            return None
+        path, number = self._waveforms[key]
+        # A live station may have deleted the record since.
+        try:
+            with Archive(path) as archive:
+                record = archive.record(number)
+                return compare(archive.rebuild(record), record.size)
+        except (OSError, ValueError):
+            return None
+
+    def bursts(self) -> list[tuple[str, str]]:
+        return self._named
+
+    def _name(self, path: PathLike, record: Record, title: str) -> None:
+        key = f"burst-{len(self._named)}"
+        self._waveforms[key] = path, record.id
+        self._named.append((key, title))
+
+    def _read_log(self, path: PathLike) -> None:
+        self.model.restart()
+        selection = self._selection
+        try:
+            for heard in read_log(path):
+                keys = heard._asdict() | {"unix_time": heard.unix_ns / 1e9}
+                record = record_of(keys, [])
+                if selection.includes(SimpleNamespace(**keys, mmsi=record["mmsi"])):
+                    self.records += 1
+                    self.model.hear(record)
+        except InputError as error:
+            self._troubles.append(str(error))
+
+    def _read_archive(self, path: PathLike) -> None:
+        writer, run = NmeaWriter(), None
+        with Archive(path) as archive:
+            places = {each.id: _place_of(each.station) for each in archive.runs()}
+            for record, burst, notes in self._located(archive):
+                if record.run != run:
+                    run = record.run
+                    self.model.restart()
+                    # Each run's ranges are from where the station then stood.
+                    if not (self._station and self._station.latitude is not None):
+                        self.model.place = places.get(run) or self.model.place or _last(places)
+                self.records += 1
+                self.code_bytes += record.size
+                if not burst.crc_ok:
+                    self.model.hear_failure(burst)
+                    if self.model.statistics.totals["failed"] <= FAILED_BURSTS:
+                        self._name(path, record, f"Burst {record.id}: failed its CRC")
+                    continue
+                sentences = writer.sentences(burst.payload, record.channel or "")
+                self.model.hear(record_of(keys_of(burst, record.channel) | notes, sentences))
+                self._waveforms[str(record.mmsi)] = path, record.id
+            if damage := archive.damage():
+                self._troubles.append(f"{Path(path).name}: {damage}")
+
+    def _located(self, archive: Archive) -> Iterator[Heard]:
+        station, selection = self._station, self._selection
+        if not (station and station.positions):
+            yield from _bursts(archive, selection)
+            return
+        # Every ship helps to calibrate the array, also those that are not selected.
+        stored = _bursts(archive, selection.widened(LONGEST_S))
+        for _, run in groupby(stored, lambda heard: heard.record.run):
+            located = _with_bearings(run, station, self._note)
+            yield from (heard for heard in located if selection.includes(heard.burst))
+
+    def _note(self, line: str) -> None:
+        self._notes[:] = [line]
+
+
+def _bursts(archive: Archive, selection: Selection) -> Iterator[Heard]:
+    for record in archive.records(selection):
+        try:
+            burst = record.burst
+        except ValueError:
+            archive.damaged += 1
+        else:
+            yield Heard(record, burst, record.notes)
+
+
+def _with_bearings(
+    run: Iterator[Heard], station: Station, notify: Callable[[str], None]
+) -> Iterator[Heard]:
+    """In order, and with hindsight. Bursts that are not this array's pass as they are."""
+    assert station.latitude is not None and station.longitude is not None
+    waiting: deque[Heard] = deque()
+
+    def of_array(heard: Heard) -> bool:
+        return len(heard.burst.response) == len(station.positions)
+
+    def bursts(first: Heard) -> Iterator[Burst]:
+        for heard in chain([first], run):
+            waiting.append(heard)
+            if of_array(heard):
+                yield heard.burst
+
+    site = station.latitude, station.longitude, station.positions, station.facing
+    for first in run:
+        if not of_array(first):
+            yield first
+            continue
+        for _, fix in relocate(bursts(first), *site, notify):
+            while not of_array(heard := waiting.popleft()):
+                yield heard
+            yield heard._replace(notes=heard.notes | vars(fix))
+    yield from waiting
+
+
+def _start_of(path: PathLike) -> float:
+    """The Unix time of a file's start; 0 if nothing dates it."""
+    if is_archive(path):
+        with Archive(path) as archive:
+            return next((heard.burst.unix_time for heard in _bursts(archive, EVERYTHING)), 0)
+    try:
+        return next((heard.unix_ns / 1e9 for heard in read_log(path)), 0)
+    except InputError:
+        return 0
+
+
+def _last(places: dict[int, Place | None]) -> Place | None:
+    return next(filter(None, reversed(places.values())), None)
+
+
+def _place_of(station: dict[str, object] | None) -> Place | None:
+    match station:
+        case {"latitude": int() | float() as latitude, "longitude": int() | float() as longitude}:
+            if abs(latitude) <= 90 and abs(longitude) <= 180:
+                return latitude, longitude
+    return None
+
+
+def _in_words(selection: Selection) -> str | None:
+    """As the options that made it."""
+    options: Iterable[str] = (
+        *(f"--mmsi {mmsi}" for mmsi in selection.mmsi),
+        *([f"--channel {selection.channel}"] if selection.channel else []),
+        *(
+            f"--{name} {_time_in_words(time)}"
+            for name, time in (("since", selection.since), ("until", selection.until))
+            if time is not None
+        ),
+    )
+    return " ".join(options) or None
+
+
+def _time_in_words(time: float) -> str:
+    is_date = 1e8 < time < 1e11
+    return f"{datetime.fromtimestamp(time, UTC):%Y-%m-%dT%H:%M:%S}" if is_date else f"{time:g}"
