@@ -1,0 +1,129 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The hub's core: hearings in, transmissions out. It has no thread, socket or clock of its own."""
+
+import math
+from typing import Any, Protocol
+
+from ..errors import InputError
+from ..sparseais_python import Code
+from .carriers import common_carrier
+from .hearing import Hearing, Transmission
+from .members import Member
+from .merge import HOSTS_APART_S, MEMORY_S, Merger
+from .timebase import RoughClock, follow_hosts
+
+MAX_STATIONS = 1000
+#: How long a transmission waits for its other hearings, live and from files.
+LIVE_HOLD_S = 1.25
+FILE_HOLD_S = HOSTS_APART_S
+#: A station is gone after this long without a burst.
+GONE_S = 120
+
+
+class Combiner(Protocol):
+    """Hears what no station heard alone. It gets every transmission, in order of time."""
+
+    def learn(self, transmission: Transmission) -> None:
+        """One that a station decoded."""
+
+    def combine(self, transmission: Transmission) -> Code | None:
+        """One that none decoded, with one hearing or more. Gives the decoded burst, if it can."""
+
+
+class Hub:
+    """`now` is the caller's clock, in seconds, and never runs back. Live, it is Unix time."""
+
+    def __init__(self, hold_s: float = LIVE_HOLD_S, combiner: Combiner | None = None) -> None:
+        #: Messages that have come out, and those of them that took the combiner.
+        self.messages = self.combined = 0
+        self._hold_s, self._combiner = hold_s, combiner
+        self._merger = Merger(hold_s)
+        self._members: dict[str, Member] = {}
+        self._now = -math.inf
+
+    def add(self, hearing: Hearing, now: float) -> None:
+        """Raises InputError for a station beyond MAX_STATIONS."""
+        member = self._member_for(hearing, now)
+        member.last_heard_s = now
+        member.bursts += 1
+        member.messages += bool(hearing.payload)
+        if member.clock and hearing.toa_s is not None:
+            hearing.time_s = member.clock.at(hearing.toa_s)
+            if hearing.unix_time:
+                member.clock.host_ahead_s = hearing.unix_time - hearing.time_s
+        else:
+            hearing.time_s = _first_guess(hearing, now)
+        self._merger.add(hearing, member, now)
+
+    def advance(self, now: float) -> list[Transmission]:
+        """The messages that are due. Call it a few times a second: it works on all at once."""
+        clocks = [member.clock for member in self._members.values() if member.clock]
+        follow_hosts(clocks, now - self._now)
+        self._now = now
+        return self._finish(self._merger.close(now))
+
+    def flush(self) -> list[Transmission]:
+        """All that still waits, at the end."""
+        return self._finish(self._merger.close(math.inf))
+
+    def stations(self) -> list[dict[str, Any]]:
+        """Each station's state, ready for JSON. Safe in any thread."""
+        return [self._describe(member) for member in list(self._members.values())]
+
+    def survey(self) -> list[dict[str, Any]]:
+        """As `stations`, after each has been located afresh. Only in the thread that adds."""
+        return self.stations()
+
+    def _describe(self, member: Member) -> dict[str, Any]:
+        latitude, longitude = member.site.place or (None, None)
+        state = "ok" if member.clock else "untimed"
+        if member.late_share > 0.5:
+            state = "late"
+        if self._now - member.last_heard_s > GONE_S:
+            state = "gone"
+        return {
+            "name": member.site.name,
+            "state": state,
+            "trouble": None if state in ("ok", "untimed") else f"{member.site.name} is {state}",
+            "latitude": latitude,
+            "longitude": longitude,
+            "bursts": member.bursts,
+            "messages": member.messages,
+        }
+
+    def _member_for(self, hearing: Hearing, now: float) -> Member:
+        site = hearing.site
+        if not (member := self._members.get(site.name)):
+            if len(self._members) >= MAX_STATIONS:
+                raise InputError(f"a hub takes at most {MAX_STATIONS:,} stations")
+            member = self._members[site.name] = Member(site, len(self._members))
+        if site.run != member.site.run and member.clock:
+            member.clock.untie()
+            member.clock = None
+            member.restarts += 1
+            member.tunings = 0
+        member.site = site
+        if not member.clock and hearing.toa_s is not None:
+            member.clock = RoughClock(hearing.toa_s, _first_guess(hearing, now))
+        return member
+
+    def _finish(self, closed: list[Transmission]) -> list[Transmission]:
+        for transmission in closed if self._combiner else ():
+            assert self._combiner
+            if transmission.payload:
+                self._combiner.learn(transmission)
+            elif code := self._combiner.combine(transmission):
+                transmission.combined = code
+                transmission.payload = code.burst(samples=False).payload
+                self.combined += 1
+        messages = [transmission for transmission in closed if transmission.payload]
+        self.messages += len(messages)
+        for message in messages:
+            message.freq_offset_hz = common_carrier(message, self._members)
+        return messages
+
+
+def _first_guess(hearing: Hearing, now: float) -> float:
+    """When it was heard: by its host, unless that cannot be right."""
+    believable = hearing.unix_time and -HOSTS_APART_S < now - hearing.unix_time < MEMORY_S
+    return hearing.unix_time if believable else now
