@@ -1,12 +1,15 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """`listen` on live NMEA."""
 
+import json
 import os
 import pty
 import signal
 import socket
 import termios
 import time
+from contextlib import closing
+from http.client import HTTPConnection
 
 import pytest
 from support.lines import free_port
@@ -82,3 +85,16 @@ def test_a_serial_receiver_may_be_plugged_in_late(command, tmp_path):
 )
 def test_a_wrong_link_is_named(cli, arguments, cause):
     assert cause in cli("listen", *arguments, fails=True).stderr
+
+
+def test_the_map_tells_of_a_source_that_is_not_there_yet(command, tmp_path):
+    web, absent = free_port(), f"kraken://127.0.0.1:{free_port()}"
+    state = {**os.environ, "XDG_STATE_HOME": str(tmp_path)}
+    with Listener(command, absent, "--web", web, env=state) as listener:
+        listener.await_remark("Trying again")
+        with closing(HTTPConnection("127.0.0.1", web)) as browser:
+            browser.request("GET", "/api/status")
+            status = json.load(browser.getresponse())
+        listener.end()
+    assert (status["source"], status["health"], status["messages"]) == (absent, "down", 0)
+    assert "nothing answers" in status["health_text"]

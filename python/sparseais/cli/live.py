@@ -3,15 +3,18 @@
 
 import sys
 import time
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from typing import Any
 
 from ..errors import InputError
-from ..flowgraph import Chain, Nmea, Outputs, Settings, Source, on_stop_signals
+from ..flowgraph import Chain, Nmea, Outputs, Settings, Source, on_stop_signals, station_name
 from ..flowgraph.chain import Options, make_ships
+from ..flowgraph.monitor import Awaited, Monitor
 from ..radios import Feed, radio_source
 from ..radios.radio import Radio
+from .state import state_file
 from .streams import say
 from .summary import print_summary
 
@@ -24,40 +27,69 @@ _SHOWN_DELAY_S, _JOURNAL_DELAY_S = 0.5, 3.0
 class LiveStation:
     """A `table` of None shows one on a terminal. Nothing is opened before it receives."""
 
-    def __init__(self, settings: Settings, table: bool | None) -> None:
+    def __init__(self, settings: Settings, table: bool | None, web: str | None) -> None:
         if table is None:
             on_terminal = sys.stdout.isatty() and sys.stderr.isatty()
             table = on_terminal and not (settings.json or settings.quiet)
         if table and sys.stdout.isatty():
             settings = replace(settings, stdout=False)
-        self._settings, self._table = settings, table
+        self._settings, self._table, self._web = settings, table, web
         self._show: Callable[[str], None] = say
+        self._chain: Chain | None = None
 
     def say(self, line: str) -> None:
         """On standard error, or above the table while there is one."""
         self._show(line)
 
-    def receive(
-        self, open_source: Callable[[], Source | Nmea | None], endless: bool = True
-    ) -> None:
-        """The outputs open first, so that a wrong one fails before anything is waited for."""
-        # A pipe's end would be held up by as much.
-        unhurried = endless and not self._table
-        outputs = Outputs(self._settings, True, _JOURNAL_DELAY_S if unhurried else _SHOWN_DELAY_S)
-        ships = make_ships(self._settings, self.say, detail=self._table)
-        if not (source := open_source()):
-            return
-        journal = None if self._table or self._settings.quiet else self.say
-        chain = Chain(source, outputs, [], self.say, Options(journal=journal, ships=ships))
+    def receive(self, awaited: Awaited, open_source: Callable[[], Source | Nmea | None]) -> None:
+        """The page and the outputs open first, so that a wrong one fails before any waiting."""
+        settings, name = self._settings, station_name(self._settings)
+        page = self._make_page()
+        on_screen = self._table or page is not None
+        # A pipe's end would be held up by the delay.
+        outputs = Outputs(
+            settings, True, _SHOWN_DELAY_S if on_screen or awaited.piped else _JOURNAL_DELAY_S
+        )
+        ships = make_ships(settings, self.say, detail=on_screen)
+        meanwhile = Monitor(awaited, None, name, self.say)
         with ExitStack() as shown:
-            draw = None
-            if self._table:
-                from .table import ShipTable
-
-                table = shown.enter_context(ShipTable(ships, bearings=bool(chain.locator)))
-                self._show, draw = table.say, lambda: table.draw(chain.status())
-            chain.run(draw)
+            if page:
+                history = (
+                    None
+                    if awaited.piped and not name
+                    else state_file(name, awaited.name, ".history.json")
+                )
+                shown.enter_context(
+                    page.serving(ships, lambda: (self._chain or meanwhile).status(), history)
+                )
+                if not settings.quiet:
+                    self.say(f"The map is at {page.url}")
+            if not (source := open_source()):
+                return
+            options = Options(
+                journal=None if self._table or settings.quiet else self.say, ships=ships
+            )
+            chain = self._chain = Chain(
+                source, outputs, [page.tap] if page else [], self.say, options
+            )
+            chain.run(shown.enter_context(self._drawing(chain)) if self._table else None)
         print_summary(chain)
+
+    def _make_page(self) -> Any:
+        if self._web is None:
+            return None
+        from ..web import LivePage
+
+        return LivePage(self._web)
+
+    @contextmanager
+    def _drawing(self, chain: Chain) -> Iterator[Callable[[], None]]:
+        from .table import ShipTable
+
+        assert chain.ships is not None
+        with ShipTable(chain.ships, bearings=bool(chain.locator)) as table:
+            self._show = table.say
+            yield lambda: table.draw(chain.status())
 
     def receive_radio(self, radio: Radio) -> None:
         def notify(line: str) -> None:
@@ -77,7 +109,7 @@ class LiveStation:
         feed = Feed(radio, notify)
         with on_stop_signals(feed.finish):
             try:
-                self.receive(await_samples)
+                self.receive(Awaited(radio.name, lambda: feed.status().trouble), await_samples)
             finally:
                 feed.stop()
 

@@ -5,7 +5,7 @@ import math
 import time
 from collections import deque
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ..units import counted
@@ -20,12 +20,30 @@ SHORTEST_LOOK_PERIOD_S = 0.02
 BIT_RATE = 9600
 
 
+@dataclass(frozen=True)
+class Awaited:
+    """A source that is not open yet, of which a station can already tell."""
+
+    name: str
+    trouble: Callable[[], str | None] = lambda: None
+    piped: bool = False
+
+    def gain(self) -> tuple[None, bool]:
+        return None, False
+
+    def counters(self) -> dict[str, int]:
+        return {}
+
+    def messages(self) -> int:
+        return 0
+
+
 class Monitor:
     """`notify` gets a line when a trouble begins or ends, and `journal` the statistics."""
 
     def __init__(
         self,
-        source: Source | Replay,
+        source: Source | Replay | Awaited,
         receiver: Any,
         station: str,
         notify: Callable[[str], None],
@@ -89,7 +107,7 @@ class Monitor:
         }
 
     def _totals(self) -> Totals:
-        if isinstance(self._source, Replay):
+        if not isinstance(self._source, Source):
             return Totals(self._connected_s, self._source.messages())
         heard, rate = self._receiver.status(), self._source.sample_rate
         noise_dbfs = heard.noise_dbfs
@@ -126,8 +144,8 @@ class Monitor:
         return f"{self._source.name}: {', '.join(parts)}"
 
 
-def _describe(source: Source | Replay) -> Input:
-    if isinstance(source, Replay):
+def _describe(source: Source | Replay | Awaited) -> Input:
+    if not isinstance(source, Source):
         return Input("feed")
     if source.audio:
         return Input("audio")

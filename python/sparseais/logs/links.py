@@ -183,7 +183,7 @@ class _SerialPort(_Connection):
     def _open(self) -> io.FileIO:
         port = io.FileIO(os.open(self.name, os.O_RDONLY | os.O_NOCTTY | os.O_NONBLOCK))
         try:
-            tty.setraw(port, termios.TCSANOW)
+            tty.setraw(port.fileno(), termios.TCSANOW)
             modes = termios.tcgetattr(port)
             modes[tty.CFLAG] |= termios.CLOCAL | termios.CREAD
             modes[tty.ISPEED] = modes[tty.OSPEED] = self._speed

@@ -10,6 +10,7 @@ import click
 
 from ...errors import InputError
 from ...flowgraph import Nmea, Settings, Source, station_name
+from ...flowgraph.monitor import Awaited
 from ...logs import is_link, nmea_source
 from ...radios import Tuning, find_radio
 from ...recordings import Hints
@@ -55,6 +56,11 @@ def gain(text: str) -> float | Literal["auto"]:
 @click.option(
     "--table/--no-table", default=None, help="Show a live table of ships.  [on a terminal]"
 )
+@click.option(
+    "--web",
+    metavar="[HOST:]PORT",
+    help="Serve a live map; to this machine alone, unless HOST is given.",
+)
 @receiving_options
 def command(
     source: str,
@@ -68,6 +74,7 @@ def command(
     audio: bool,
     baud: int | None,
     table: bool | None,
+    web: str | None,
     settings: Settings,
 ) -> None:
     """Receive from a radio or a feed of NMEA, until Ctrl-C.
@@ -89,20 +96,20 @@ def command(
     if channels is None and settings.station:
         channels = len(settings.station.positions) or None
     tuned = gain is not None or ppm or bias_tee is not None
-    station = LiveStation(settings, table)
+    station = LiveStation(settings, table, web)
     if is_link(source):
         if tuned or hints != Hints():
             raise InputError(f"{source} gives NMEA, so a radio's or a pipe's options do not apply")
         block = nmea_source(source, station_name(settings), baud, station.say)
         _refuse_loop(block.input.name, settings)
-        station.receive(lambda: Nmea.of(block))
+        station.receive(Awaited(block.input.name), lambda: Nmea.of(block))
     elif baud:
         raise InputError("--baud applies only to a serial port")
     elif source == "-" or Path(source).is_fifo():
         if tuned:
             raise InputError("--gain, --ppm and --bias-tee do not apply to a pipe")
         hints = replace(hints, channels=channels)
-        station.receive(lambda: _open_pipe(source, hints, settings), endless=False)
+        station.receive(Awaited(source, piped=True), lambda: _open_pipe(source, hints, settings))
     elif Path(source).is_file() and source not in ("rtlsdr", "usrp"):
         raise InputError(f"{source} is a file: use `sparseais decode` for recordings and logs")
     elif format or audio:
