@@ -15,7 +15,7 @@ from typing import Any, cast
 from .errors import InputError
 from .files import read_text, replacing
 
-COMMAND_TABLES = ("listen", "decode")
+COMMAND_TABLES = ("listen", "decode", "hub")
 MAX_ANTENNAS = 16
 # Further out than this, positions are surely not in metres.
 MAX_OFFSET_M = 100
