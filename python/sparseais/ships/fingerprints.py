@@ -15,11 +15,11 @@ from typing import Any, NamedTuple
 SLOT_S = 60 / 2250
 #: Weaker bursts give h and BT too loosely.
 LEAST_SNR_DB = 10
-#: A fingerprint rests on this many of a ship's last clean reports, and on no fewer than...
+#: The most and the fewest of a ship's last clean reports that a fingerprint rests on.
 WINDOW, FEWEST = 16, 4
 #: Two transmitters on one MMSI must take this many turns, which a change of radio does not.
 TURNS = 3
-#: ...and stand apart by this many times their own scatter.
+#: They must stand apart by this many times their own scatter.
 SEPARATION = 10
 #: The fewest MMSIs that make a fleet, and the fewest other radios that show what chance would do.
 FLEET = 3
@@ -201,7 +201,7 @@ def _chance(size: int, others: list[list[float]]) -> float:
     share = 1.0
     for traits in _INDEPENDENT:
         gaps = [max(each[k] for k in traits) for each in others]
-        near = (1 + sum(gap < _NEIGHBOURHOOD for gap in gaps)) / _NEIGHBOURHOOD
+        near = (1 + sum(gap < _NEIGHBOURHOOD for gap in gaps)) / _NEIGHBOURHOOD ** len(traits)
         # Those just outside the tolerance count too, or the fleet's own fringe would vouch for it.
         share *= min(1, max(near, sum(gap < 1.5 for gap in gaps)) / len(others))
     ships = size + len(others)

@@ -187,7 +187,8 @@ class Ships:
         placed = kind in OWN_POSITION_TYPES and self._place(ship, record, time)
         # Otherwise the signal is a repeater's, or a shore station's that speaks for an aid.
         direct = not record.get("repeat") and not ship.static.get("virtual_aid")
-        measured = record.get("snr_db") is not None
+        # A merged message has its measurements from whichever station heard it best.
+        measured = record.get("snr_db") is not None and "stations" not in record
         if measured and direct and kind in _TRANSPONDERS and ship.kind == "ship":
             self._fingerprint(ship, record, time)
         if "position_check" in record:
