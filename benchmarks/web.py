@@ -113,7 +113,8 @@ def cost(seconds: float) -> Iterator[str]:
             process.wait()
             score = scene.score(log.read_text())
         rate = score.sent / (warm_s + seconds)
-        yield f"{name}: {share:.2%} of a core, {memory:.0f} MB, {score.found} of {score.sent} at {rate:.0f}/s"
+        heard = f"{score.found} of {score.sent} messages at {rate:.0f} a second"
+        yield f"{name}: {share:.2%} of a core, {memory:.0f} MB, {heard}"
 
 
 def speed(counts: list[int]) -> Iterator[str]:

@@ -129,7 +129,7 @@ def test_the_live_page_follows_the_station(station, browser):
         station.ships.hear(record(0, mmsi, mmsi / 50, unix_time=NOON))
     page.until("chart.overlay.spots.length === 600")
     station.ships.hear(record(0, 972_000_001, status=14, unix_time=NOON))
-    assert "man-overboard" in page.until("byId('alerts').lastChild.textContent")
+    assert "man-overboard" in page.until("byId('distress').textContent")
     station.status |= {"health": "clipped", "health_text": "the input is clipping"}
     page.until("byId('trouble').textContent === 'the input is clipping'")
     page.press('[data-view="station"]')

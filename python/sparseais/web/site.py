@@ -53,7 +53,7 @@ class Site(ABC):
         with model.lock:
             changed = list(takewhile(lambda s: s.serial > since, model)) if since else self.shown()
             answer: dict[str, Any] = {"epoch": self._epoch, "serial": model.serial}
-            answer |= {"now": model.now(), "dated": model.dated}
+            answer |= {"now": model.now(), "dated": model.dated or not model.serial}
             if not since or model.alerted > since:
                 latest = islice(reversed(model.alerts), None if model.recorded else LIVE_ALERTS)
                 answer["alerts"] = [asdict(alert) for alert in latest]

@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 // Starts the page, and keeps it up to date.
 
-const POLL_MS = 400, STATUS_MS = 2000, PANELS_MS = 10000, RETRY_MS = 2000;
+const POLL_MS = 400,
+  STATUS_MS = 2000,
+  PANELS_MS = 10000,
+  RETRY_MS = 2000;
 const page = { view: "map", lost: false, pending: false, pressed: false };
 
 // At most once a frame.
@@ -29,17 +32,40 @@ function drawAll() {
 }
 
 function drawHeader() {
-  const { about, status } = fleet, parts = [plural(about.live ? fleet.present.length : fleet.ships.size, "ship")];
-  if (about.live) parts.push(known(status.messages_per_min) && `${count(status.messages_per_min)} messages/min`);
+  const { about, status } = fleet,
+    parts = [plural(about.live ? fleet.present.length : fleet.ships.size, "ship")];
+  if (about.live)
+    parts.push(known(status.messages_per_min) && `${count(status.messages_per_min)} messages/min`);
   else if (fleet.serial) {
-    const period = fleet.dated ? `${clock(about.first, true)} to ${clock(fleet.now, fleet.now - about.first > 43200)} UTC` : span(fleet.now - about.first);
+    const period = fleet.dated
+      ? `${clock(about.first, true)} to ${clock(fleet.now, fleet.now - about.first > 43200)} UTC`
+      : span(fleet.now - about.first);
     parts.push(plural(fleet.serial, "message"), period);
   }
   if (status.selection) parts.push(`only ${status.selection}`);
-  Object.assign(byId("summary"), { textContent: parts.filter(Boolean).join(" · "), className: about.live ? `live ${page.lost ? "lost" : ""}` : "" });
-  const troubles = page.lost ? ["The station does not answer. This is how things last stood."] : status.troubles ?? [];
+  Object.assign(byId("summary"), {
+    textContent: parts.filter(Boolean).join(" · "),
+    className: about.live ? `live ${page.lost ? "lost" : ""}` : "",
+  });
+  const troubles = page.lost
+    ? ["The station does not answer. This is how things last stood."]
+    : (status.troubles ?? []);
   Object.assign(byId("trouble"), { textContent: troubles.join("\n"), hidden: !troubles.length });
-  if (about.signals || fleet.present.some((ship) => known(ship.snr_db))) document.querySelector('[data-view="signals"]').hidden = false;
+  // Distress must show whatever is being looked at.
+  const distress =
+    about.live && fleet.alerts.find((alert) => alert.kind === "distress" && stands(alert));
+  Object.assign(byId("distress"), {
+    textContent: distress ? distress.evidence : "",
+    hidden: !distress,
+  });
+  byId("distress").onclick = () => {
+    showView("map");
+    choose(distress.mmsi);
+    reveal(fleet.ships.get(distress.mmsi));
+  };
+  document.title = `${distress ? "DISTRESS · " : ""}${about.title} · AIS`;
+  if (about.signals || fleet.present.some((ship) => known(ship.snr_db)))
+    document.querySelector('[data-view="signals"]').hidden = false;
 }
 
 function choose(mmsi) {
@@ -87,16 +113,27 @@ function startTheme() {
 
 // A hidden tab asks for nothing.
 function repeat(work, wait) {
-  const turn = async () => setTimeout(turn, document.hidden ? POLL_MS : await work().then(() => wait, () => RETRY_MS));
+  const turn = async () =>
+    setTimeout(
+      turn,
+      document.hidden
+        ? POLL_MS
+        : await work().then(
+            () => wait,
+            () => RETRY_MS,
+          ),
+    );
   setTimeout(turn, wait);
 }
 
 async function poll() {
   try {
-    const changes = await get(`api/ships?since=${fleet.serial}`), lost = page.lost;
+    const changes = await get(`api/ships?since=${fleet.serial}`),
+      lost = page.lost;
     page.lost = false;
     if (changes.epoch !== fleet.epoch) return location.reload();
-    const tick = Math.floor(changes.now) !== Math.floor(fleet.now), away = changes.now - fleet.now > 30;
+    const tick = Math.floor(changes.now) !== Math.floor(fleet.now),
+      away = changes.now - fleet.now > 30;
     takeChanges(changes);
     if (away) takeTracks(await get("api/tracks"));
     if (changes.ships.length || tick || lost) redraw();
@@ -123,12 +160,17 @@ async function start() {
   }
   drawAll();
   performance.mark("first picture");
-  for (const tab of document.querySelectorAll("nav button")) tab.onclick = () => showView(tab.dataset.view);
+  for (const tab of document.querySelectorAll("nav button"))
+    tab.onclick = () => showView(tab.dataset.view);
   addEventListener("keydown", ({ key }) => key === "Escape" && choose(null));
   byId("fleet").addEventListener("pointerdown", () => (page.pressed = true));
-  for (const end of ["pointerup", "pointercancel", "blur"]) addEventListener(end, () => (page.pressed = false));
+  for (const end of ["pointerup", "pointercancel", "blur"])
+    addEventListener(end, () => (page.pressed = false));
   let width = innerWidth;
-  addEventListener("resize", () => width !== innerWidth && ((width = innerWidth), redraw(), drawPanels()));
+  addEventListener(
+    "resize",
+    () => width !== innerWidth && ((width = innerWidth), redraw(), drawPanels()),
+  );
   if (fleet.about.live) {
     repeat(poll, POLL_MS);
     repeat(async () => (fleet.status = await get("api/status")), STATUS_MS);

@@ -9,9 +9,13 @@ const NauticalScale = L.Control.extend({
   onAdd(map) {
     const bar = el("div.leaflet-control-scale-line");
     const update = () => {
-      const y = map.getSize().y / 2, most = 130;
-      const miles = map.distance(map.containerPointToLatLng([0, y]), map.containerPointToLatLng([most, y])) / METRES_PER_MILE;
-      const decade = 10 ** Math.floor(Math.log10(miles)), round = decade * [5, 2, 1].find((k) => k * decade <= miles);
+      const y = map.getSize().y / 2,
+        most = 130;
+      const miles =
+        map.distance(map.containerPointToLatLng([0, y]), map.containerPointToLatLng([most, y])) /
+        METRES_PER_MILE;
+      const decade = 10 ** Math.floor(Math.log10(miles)),
+        round = decade * [5, 2, 1].find((k) => k * decade <= miles);
       bar.style.width = `${(most * round) / miles}px`;
       bar.textContent = `${Number(round.toPrecision(1))} nmi · ${Number((round * 1.852).toPrecision(2))} km`;
     };
@@ -21,19 +25,28 @@ const NauticalScale = L.Control.extend({
 });
 
 function startMap() {
-  const map = (chart.map = L.map("map", { minZoom: 2, maxZoom: 17, worldCopyJump: true, fadeAnimation: false }));
+  const map = (chart.map = L.map("map", {
+    minZoom: 2,
+    maxZoom: 17,
+    worldCopyJump: true,
+    fadeAnimation: false,
+  }));
   map.setView([30, 0], 2).attributionControl.setPrefix("Leaflet");
   frameShips();
   chart.coast = new CoastLayer().addTo(map);
   chart.overlay = new Overlay(map, chart.layers);
   new NauticalScale().addTo(map);
-  const cursor = Object.assign(L.control({ position: "bottomright" }), { onAdd: () => el("div", { id: "cursor" }) });
+  const cursor = Object.assign(L.control({ position: "bottomright" }), {
+    onAdd: () => el("div", { id: "cursor" }),
+  });
   cursor.addTo(map);
   const tip = L.tooltip({ direction: "top", offset: [0, -6] });
   map.on("movestart zoomstart", () => (chart.moving = true));
   map.on("moveend", () => ((chart.moving = false), drawMap()));
   map.on("dragstart", () => (chart.framed = true));
-  map.on("click", ({ containerPoint }) => choose(chart.overlay.shipNear(containerPoint, 20)?.mmsi ?? null));
+  map.on("click", ({ containerPoint }) =>
+    choose(chart.overlay.shipNear(containerPoint, 20)?.mmsi ?? null),
+  );
   map.on("mouseout", () => tip.remove());
   map.on("mousemove", ({ latlng, containerPoint }) => {
     if (chart.moving) return;
@@ -41,8 +54,13 @@ function startMap() {
     const ship = chart.overlay.shipNear(containerPoint, 12);
     byId("map").classList.toggle("pointing", Boolean(ship));
     if (!ship || !matchMedia("(hover: hover)").matches) return tip.remove();
-    const facts = [ship.type, fixed(ship.at[KNOTS], 1, " kn"), VERDICTS[ship.alarm]].filter(Boolean).join(" · ");
-    tip.setLatLng(latlng).setContent(el("span", {}, el("b", {}, nameOf(ship)), facts && `\n${facts}`)).addTo(map);
+    const facts = [ship.type, fixed(ship.at[KNOTS], 1, " kn"), VERDICTS[ship.alarm]]
+      .filter(Boolean)
+      .join(" · ");
+    tip
+      .setLatLng(latlng)
+      .setContent(el("span", {}, el("b", {}, nameOf(ship)), facts && `\n${facts}`))
+      .addTo(map);
   });
   new ResizeObserver(() => byId("map").clientHeight && map.invalidateSize()).observe(byId("map"));
   byId("outside").onclick = () => fit(placesOf(fleet.shown));
@@ -51,21 +69,30 @@ function startMap() {
 }
 
 function startLayers() {
-  const credit = '© <a href="https://www.openstreetmap.org/copyright">OpenStreetMap</a> contributors, OpenSeaMap';
+  const credit =
+    '© <a href="https://www.openstreetmap.org/copyright">OpenStreetMap</a> contributors, OpenSeaMap';
   const online = L.layerGroup([
-    L.tileLayer("https://tile.openstreetmap.org/{z}/{x}/{y}.png", { attribution: credit, className: "street-tiles", zIndex: 2 }),
+    L.tileLayer("https://tile.openstreetmap.org/{z}/{x}/{y}.png", {
+      attribution: credit,
+      className: "street-tiles",
+      zIndex: 2,
+    }),
     L.tileLayer("https://tiles.openseamap.org/seamark/{z}/{x}/{y}.png", { minZoom: 9, zIndex: 3 }),
   ]);
   // All files share one store, so a choice made in one report must not put another online.
   const saved = (!IS_FILE && remembered("layers")) || {};
   const apply = async () => {
-    for (const box of byId("layers").querySelectorAll("input")) chart.layers[box.name] = box.checked;
+    for (const box of byId("layers").querySelectorAll("input"))
+      chart.layers[box.name] = box.checked;
     chart.layers.online ? online.addTo(chart.map) : online.remove();
     if (chart.layers.reach) chart.overlay.reach = reachOf(await historyOf(3600));
   };
-  for (const box of byId("layers").querySelectorAll("input")) box.checked = saved[box.name] ?? box.defaultChecked;
-  for (const label of document.querySelectorAll(".needs-station")) label.hidden = !fleet.about.station;
-  byId("layers").onchange = () => apply().then(() => (remembered("layers", chart.layers), drawMap()));
+  for (const box of byId("layers").querySelectorAll("input"))
+    box.checked = saved[box.name] ?? box.defaultChecked;
+  for (const label of document.querySelectorAll(".needs-station"))
+    label.hidden = !fleet.about.station;
+  byId("layers").onchange = () =>
+    apply().then(() => (remembered("layers", chart.layers), drawMap()));
   apply().then(drawMap);
 }
 
@@ -78,12 +105,19 @@ function placesOf(ships) {
 
 function fit(places) {
   const below = fleet.about.live ? 30 : 80;
-  if (places.length) chart.map.fitBounds(places, { paddingTopLeft: [20, 30], paddingBottomRight: [20, below], maxZoom: 12, animate: false });
+  if (places.length)
+    chart.map.fitBounds(places, {
+      paddingTopLeft: [20, 30],
+      paddingBottomRight: [20, below],
+      maxZoom: 12,
+      animate: false,
+    });
 }
 
 // A few wild positions must not shrink the rest to a dot.
 function frameShips() {
-  const places = placesOf(fleet.shown), { station } = fleet.about;
+  const places = placesOf(fleet.shown),
+    { station } = fleet.about;
   const middle = [0, 1].map((part) => d3.median(places, (place) => place[part]));
   const away = (place) => L.latLng(place).distanceTo(middle);
   const usual = d3.quantile(places.map(away).sort(d3.ascending), 0.8);
@@ -114,20 +148,27 @@ function showTime(time) {
   byId("time").value = time ?? fleet.now;
   byId("whole").setAttribute("aria-pressed", time === null);
   const longer = fleet.now - fleet.about.first > 86400;
-  byId("clock").textContent = time === null ? span(fleet.now - fleet.about.first) : clock(time, longer) + (fleet.dated ? " UTC" : "");
+  byId("clock").textContent =
+    time === null
+      ? span(fleet.now - fleet.about.first)
+      : clock(time, longer) + (fleet.dated ? " UTC" : "");
 }
 
 function startReplay() {
-  const { first } = fleet.about, last = fleet.now;
+  const { first } = fleet.about,
+    last = fleet.now;
   let playing = null;
   const play = (on) => {
     clearInterval(playing);
     playing = null;
     Object.assign(byId("play"), { textContent: on ? "❚❚" : "▶", ariaLabel: on ? "Pause" : "Play" });
     if (!on) return;
-    const from = fleet.time !== null && fleet.time < last ? fleet.time : first, started = performance.now();
+    const from = fleet.time !== null && fleet.time < last ? fleet.time : first,
+      started = performance.now();
     playing = setInterval(() => {
-      const time = from + ((performance.now() - started) / 1000) * Math.max(1, (last - first) / REPLAY_TAKES_S);
+      const time =
+        from +
+        ((performance.now() - started) / 1000) * Math.max(1, (last - first) / REPLAY_TAKES_S);
       if (time >= last) play(false);
       showTime(Math.min(time, last));
       redraw();

@@ -19,7 +19,8 @@ class Overlay {
 
   draw() {
     this.fitCanvas();
-    const { layers } = this, chosen = fleet.ships.get(fleet.chosen);
+    const { layers } = this,
+      chosen = fleet.ships.get(fleet.chosen);
     if (layers.grid) this.drawGrid();
     if (fleet.about.station) this.drawStation();
     if (layers.tracks) this.drawTracks(chosen);
@@ -29,36 +30,63 @@ class Overlay {
       if (ship?.at) this.spots.push({ ship, x: this.x(ship.at[X]), y: this.y(ship.at[Y]) });
     const drawn = this.spots.filter((spot) => this.holds(spot, 0));
     const urgent = drawn.filter(({ ship }) => ship.alarm || ship === chosen);
-    this.drawRays(this.spots.filter(({ ship }) => ship.bearing && (ship.alarm === "elsewhere" || ship === chosen)));
+    this.drawRays(
+      this.spots.filter(
+        ({ ship }) => ship.bearing && (ship.alarm === "elsewhere" || ship === chosen),
+      ),
+    );
     const size = Math.min(1.15, (drawn.length > 1500 ? 0.35 : 0.5) + this.map.getZoom() / 20);
     for (const spot of drawn) this.drawShip(spot, size);
     for (const spot of urgent) this.drawMarks(spot, spot.ship === chosen);
-    const named = layers.names ? drawn.filter(({ ship }) => ship.name && ship.category !== "aid" || this.pxPerMetre > 0.03) : [];
-    this.drawNames(urgent, named.sort((a, b) => (b.ship.length_m ?? 0) - (a.ship.length_m ?? 0) || a.ship.mmsi - b.ship.mmsi), drawn);
+    const named = layers.names
+      ? drawn.filter(({ ship }) => (ship.name && ship.category !== "aid") || this.pxPerMetre > 0.03)
+      : [];
+    this.drawNames(
+      urgent,
+      named.sort(
+        (a, b) => (b.ship.length_m ?? 0) - (a.ship.length_m ?? 0) || a.ship.mmsi - b.ship.mmsi,
+      ),
+      drawn,
+    );
   }
 
   fitCanvas() {
-    const { map, canvas } = this, view = map.getSize(), zoom = map.getZoom(), ratio = Math.min(2, devicePixelRatio);
+    const { map, canvas } = this,
+      view = map.getSize(),
+      zoom = map.getZoom(),
+      ratio = Math.min(2, devicePixelRatio);
     this.padding = view.multiplyBy(OVERLAY_PADDING).round();
     this.size = view.add(this.padding.multiplyBy(2));
     this.corner = map.getPixelBounds().min.subtract(this.padding);
     this.world = 256 * 2 ** zoom;
     this.middle = (this.corner.x + this.size.x / 2) / this.world;
     this.pxPerMetre = this.world / (EQUATOR_M * Math.cos(radians(map.getCenter().lat)));
-    this.layer.setBounds(L.latLngBounds(map.unproject(this.corner), map.unproject(this.corner.add(this.size))));
+    this.layer.setBounds(
+      L.latLngBounds(map.unproject(this.corner), map.unproject(this.corner.add(this.size))),
+    );
     Object.assign(canvas, { width: this.size.x * ratio, height: this.size.y * ratio });
-    this.pen = Object.assign(canvas.getContext("2d"), { lineJoin: "round", textBaseline: "middle" });
+    this.pen = Object.assign(canvas.getContext("2d"), {
+      lineJoin: "round",
+      textBaseline: "middle",
+    });
     this.pen.scale(ratio, ratio);
   }
 
   // In the copy of the world that is nearest to the view.
-  x(unit) { return (unit - Math.round(unit - this.middle)) * this.world - this.corner.x; }
-  y(unit) { return unit * this.world - this.corner.y; }
-  xy([lat, lon]) { return [this.x(mercatorX(lon)), this.y(mercatorY(lat))]; }
+  x(unit) {
+    return (unit - Math.round(unit - this.middle)) * this.world - this.corner.x;
+  }
+  y(unit) {
+    return unit * this.world - this.corner.y;
+  }
+  xy([lat, lon]) {
+    return [this.x(mercatorX(lon)), this.y(mercatorY(lat))];
+  }
 
   // `inset` is 0 for the canvas and 1 for the view.
   holds({ x, y }, inset) {
-    const left = inset * this.padding.x, top = inset * this.padding.y;
+    const left = inset * this.padding.x,
+      top = inset * this.padding.y;
     return x >= left && y >= top && x <= this.size.x - left && y <= this.size.y - top;
   }
 
@@ -93,41 +121,79 @@ class Overlay {
 
   write(text, x, y, name, textAlign = "left", weight = 400) {
     const font = `${weight} 11px system-ui, "Liberation Sans", sans-serif`;
-    Object.assign(this.pen, { font, textAlign, strokeStyle: colour("halo"), lineWidth: 3, fillStyle: colour(name) });
+    Object.assign(this.pen, {
+      font,
+      textAlign,
+      strokeStyle: colour("halo"),
+      lineWidth: 3,
+      fillStyle: colour(name),
+    });
     this.pen.strokeText(text, x, y);
     this.pen.fillText(text, x, y);
   }
 
   drawGrid() {
-    const bounds = this.layer.getBounds(), { padding, size } = this;
-    const stepFor = (pxPerDegree) => (GRID_STEPS_MINUTES.find((m) => (m / 60) * pxPerDegree > 150) ?? 1800) / 60;
-    const lines = (from, to, step) => d3.range(Math.ceil(from / step), to / step).map((k) => k * step);
-    const across = stepFor(this.world / 360), down = stepFor((this.pxPerMetre * EQUATOR_M) / 360);
+    const bounds = this.layer.getBounds(),
+      { padding, size } = this;
+    const stepFor = (pxPerDegree) =>
+      (GRID_STEPS_MINUTES.find((m) => (m / 60) * pxPerDegree > 150) ?? 1800) / 60;
+    const lines = (from, to, step) =>
+      d3.range(Math.ceil(from / step), to / step).map((k) => k * step);
+    const across = stepFor(this.world / 360),
+      down = stepFor((this.pxPerMetre * EQUATOR_M) / 360);
     for (const lon of lines(bounds.getWest(), bounds.getEast(), across)) {
       const x = Math.round(mercatorX(lon) * this.world - this.corner.x) + 0.5;
-      this.line([[x, 0], [x, size.y]]);
+      this.line([
+        [x, 0],
+        [x, size.y],
+      ]);
       this.stroke("grid", 1, 0.14);
-      const label = degreesAndMinutes(L.Util.wrapNum(lon, [-180, 180], true), "EW", Number(across < 1 / 60));
+      const label = degreesAndMinutes(
+        L.Util.wrapNum(lon, [-180, 180], true),
+        "EW",
+        Number(across < 1 / 60),
+      );
       this.write(label, x, padding.y + 10, "dim", "center");
     }
-    for (const lat of lines(Math.max(-84, bounds.getSouth()), Math.min(84, bounds.getNorth()), down)) {
+    for (const lat of lines(
+      Math.max(-84, bounds.getSouth()),
+      Math.min(84, bounds.getNorth()),
+      down,
+    )) {
       const y = Math.round(this.y(mercatorY(lat))) + 0.5;
-      this.line([[0, y], [size.x, y]]);
+      this.line([
+        [0, y],
+        [size.x, y],
+      ]);
       this.stroke("grid", 1, 0.14);
-      this.write(degreesAndMinutes(lat, "NS", Number(down < 1 / 60)), size.x - padding.x - 5, y, "dim", "right");
+      this.write(
+        degreesAndMinutes(lat, "NS", Number(down < 1 / 60)),
+        size.x - padding.x - 5,
+        y,
+        "dim",
+        "right",
+      );
     }
   }
 
   drawStation() {
-    const { station, sector_deg: sector } = fleet.about, toward = (bearing, km) => this.xy(destination(station, bearing, km));
-    const [, stepKm] = d3.scale.linear().domain([0, 600 / this.pxPerMetre / 1000]).ticks(5);
-    for (const km of this.layers.rings && stepKm < 1000 ? [1, 2, 3, 4].map((k) => k * stepKm) : []) {
+    const { station, sector_deg: sector } = fleet.about,
+      toward = (bearing, km) => this.xy(destination(station, bearing, km));
+    const [, stepKm] = d3.scale
+      .linear()
+      .domain([0, 600 / this.pxPerMetre / 1000])
+      .ticks(5);
+    for (const km of this.layers.rings && stepKm < 1000
+      ? [1, 2, 3, 4].map((k) => k * stepKm)
+      : []) {
       this.line(d3.range(0, 361, 4).map((bearing) => toward(bearing, km)));
       this.stroke("grid", 1, 0.35, [3, 4]);
       this.write(`${Number(km.toPrecision(3))} km`, ...toward(0, km), "grid", "center");
     }
     if (this.layers.reach && this.reach) {
-      this.line(this.reach.flatMap((km, k) => [toward(k * sector, km), toward((k + 1) * sector, km)]));
+      this.line(
+        this.reach.flatMap((km, k) => [toward(k * sector, km), toward((k + 1) * sector, km)]),
+      );
       this.pen.closePath();
       this.fill("accent", 0.1);
       this.stroke("accent", 1, 0.6);
@@ -138,22 +204,33 @@ class Overlay {
   }
 
   traceTrack(ship, since) {
-    const { pen } = this, until = fleet.time ?? Infinity, leastPx = 2;
+    const { pen } = this,
+      until = fleet.time ?? Infinity,
+      leastPx = 2;
     for (const leg of ship.legs) {
-      let x = null, y = null;
+      let x = null,
+        y = null;
       for (let at = 0; at < leg.length && leg[at] <= until; at += POINT) {
         if (leg[at] < since) continue;
-        const nextX = this.x(leg[at + X]), nextY = this.y(leg[at + Y]);
-        if (x === null || Math.abs(nextX - x) > this.world / 2) pen.moveTo((x = nextX), (y = nextY));
-        else if (Math.abs(nextX - x) + Math.abs(nextY - y) > leastPx) pen.lineTo((x = nextX), (y = nextY));
+        const nextX = this.x(leg[at + X]),
+          nextY = this.y(leg[at + Y]);
+        if (x === null || Math.abs(nextX - x) > this.world / 2)
+          pen.moveTo((x = nextX), (y = nextY));
+        else if (Math.abs(nextX - x) + Math.abs(nextY - y) > leastPx)
+          pen.lineTo((x = nextX), (y = nextY));
       }
-      if (x !== null && ship.at && leg.at(-POINT) >= ship.at[TIME]) pen.lineTo(this.x(ship.at[X]), this.y(ship.at[Y]));
+      if (x !== null && ship.at && leg.at(-POINT) >= ship.at[TIME])
+        pen.lineTo(this.x(ship.at[X]), this.y(ship.at[Y]));
     }
   }
 
   drawTracks(chosen) {
-    const since = showsAll() ? -Infinity : shownTime() - TAIL_S, near = (ship) =>
-      ship.at && Math.abs(this.x(ship.at[X]) - this.size.x / 2) + Math.abs(this.y(ship.at[Y]) - this.size.y / 2) < this.size.x + this.size.y + 60e3 * this.pxPerMetre;
+    const since = showsAll() ? -Infinity : shownTime() - TAIL_S,
+      near = (ship) =>
+        ship.at &&
+        Math.abs(this.x(ship.at[X]) - this.size.x / 2) +
+          Math.abs(this.y(ship.at[Y]) - this.size.y / 2) <
+          this.size.x + this.size.y + 60e3 * this.pxPerMetre;
     for (const ship of showsAll() ? fleet.shown : fleet.shown.filter(near)) {
       this.pen.beginPath();
       this.traceTrack(ship, since);
@@ -173,14 +250,21 @@ class Overlay {
     if (!station) return;
     let suspects = 0;
     for (const spot of spots.sort((a, b) => a.ship.mmsi - b.ship.mmsi)) {
-      const { ship } = spot, [bearing, sigma, mirror] = ship.bearing, suspect = ship.alarm === "elsewhere";
+      const { ship } = spot,
+        [bearing, sigma, mirror] = ship.bearing,
+        suspect = ship.alarm === "elsewhere";
       // A bearing is that of the ship's last burst.
       if (!suspect && fleet.time !== null && fleet.time < ship.last_heard) continue;
-      const km = seenFromStation(ship).km, ray = (degrees, length) => d3.range(9).map((k) => this.xy(destination(station, degrees, (length * k) / 8)));
+      const km = seenFromStation(ship).km,
+        ray = (degrees, length) =>
+          d3.range(9).map((k) => this.xy(destination(station, degrees, (length * k) / 8)));
       spot.ink = suspect ? RAY_COLOURS[suspects++ % RAY_COLOURS.length] : "accent";
       for (const degrees of [bearing, mirror].filter(known)) {
         const spread = Math.min(2 * (sigma ?? 0), 45);
-        this.line([...ray(degrees - spread, 1.15 * km), ...ray(degrees + spread, 1.15 * km).reverse()]);
+        this.line([
+          ...ray(degrees - spread, 1.15 * km),
+          ...ray(degrees + spread, 1.15 * km).reverse(),
+        ]);
         this.fill(spot.ink, 0.15);
         this.line(ray(degrees, 1.15 * km));
         this.stroke(spot.ink, 1.5, 1, degrees === bearing ? [] : [6, 4]);
@@ -188,19 +272,32 @@ class Overlay {
       if (!suspect) continue;
       // An arc ties the line to the position that the ship reports.
       const turn = ((seenFromStation(ship).bearing - bearing + 540) % 360) - 180;
-      this.line(d3.range(25).map((k) => this.xy(destination(station, bearing + (turn * k) / 24, km))));
+      this.line(
+        d3.range(25).map((k) => this.xy(destination(station, bearing + (turn * k) / 24, km))),
+      );
       this.stroke(spot.ink, 1.5, 0.9, [2, 4]);
       const [x, y] = ray(bearing, 1.15 * km).at(-1);
-      this.write(`signal of ${nameOf(ship)}`, x, y + (Math.cos(radians(bearing)) > 0 ? -8 : 9), spot.ink, "center", 700);
+      this.write(
+        `signal of ${nameOf(ship)}`,
+        x,
+        y + (Math.cos(radians(bearing)) > 0 ? -8 : 9),
+        spot.ink,
+        "center",
+        700,
+      );
     }
   }
 
   drawShip({ ship, x, y }, size) {
-    const { at } = ship, [outline, degrees, toScale] = symbolOf(ship, this.pxPerMetre);
+    const { at } = ship,
+      [outline, degrees, toScale] = symbolOf(ship, this.pxPerMetre);
     const alpha = !showsAll() && shownTime() - at[TIME] > FADES_AFTER_S ? 0.4 : 1;
     const ahead = ((at[KNOTS] * METRES_PER_MILE) / 3600) * VECTOR_S * this.pxPerMetre;
     if (ahead > 14 && known(at[COURSE]) && alpha === 1) {
-      this.line([[x, y], [x + ahead * Math.sin(radians(at[COURSE])), y - ahead * Math.cos(radians(at[COURSE]))]]);
+      this.line([
+        [x, y],
+        [x + ahead * Math.sin(radians(at[COURSE])), y - ahead * Math.cos(radians(at[COURSE]))],
+      ]);
       this.stroke("ink", 1, 0.4, [4, 3]);
     }
     trace(this.pen, outline, x, y, degrees, toScale ? 1 : size);
@@ -209,14 +306,20 @@ class Overlay {
   }
 
   drawMarks({ ship, x, y, ink }, chosen) {
-    const circle = (atX, atY, radius) => (this.pen.beginPath(), this.pen.arc(atX, atY, radius, 0, 2 * Math.PI));
+    const circle = (atX, atY, radius) => (
+      this.pen.beginPath(),
+      this.pen.arc(atX, atY, radius, 0, 2 * Math.PI)
+    );
     if (ship.alarm) {
-      const name = ship.alarm === "test" ? "dim" : ship.alarm === "elsewhere" ? ink ?? "alarm" : "alarm";
+      const name =
+        ship.alarm === "test" ? "dim" : ship.alarm === "elsewhere" ? (ink ?? "alarm") : "alarm";
       circle(x, y, 12);
       this.fill(name, 0.15);
       this.stroke(name, 2);
     }
-    for (const twin of ship.alarm === "clone" ? (ship.twins ?? []).map((place) => this.xy(place)) : []) {
+    for (const twin of ship.alarm === "clone"
+      ? (ship.twins ?? []).map((place) => this.xy(place))
+      : []) {
       this.line([[x, y], twin]);
       this.stroke("alarm", 1, 0.8, [5, 5]);
       circle(...twin, 7);
@@ -232,16 +335,34 @@ class Overlay {
 
   // A name is written only where it covers no other name, nor any ship.
   drawNames(urgent, named, drawn) {
-    const CELL = 12, cell = (x, y) => Math.floor(y / CELL) * 4096 + Math.floor(x / CELL);
+    const CELL = 12,
+      cell = (x, y) => Math.floor(y / CELL) * 4096 + Math.floor(x / CELL);
     const taken = new Set(drawn.map(({ x, y }) => cell(x, y)));
     let written = 0;
     for (const spot of new Set([...urgent, ...named])) {
-      const { ship, x, y, ink } = spot, strong = urgent.includes(spot), text = nameOf(ship), left = x + (strong ? 19 : 10);
-      const cells = d3.range(left + 3, left + 7 * text.length + CELL, CELL).flatMap((at) => [-5, 0, 5].map((dy) => cell(at, y + dy)));
-      if (ship.mmsi !== fleet.chosen && (!strong || urgent.length > 20) && cells.some((key) => taken.has(key))) continue;
+      const { ship, x, y, ink } = spot,
+        strong = urgent.includes(spot),
+        text = nameOf(ship),
+        left = x + (strong ? 19 : 10);
+      const cells = d3
+        .range(left + 3, left + 7 * text.length + CELL, CELL)
+        .flatMap((at) => [-5, 0, 5].map((dy) => cell(at, y + dy)));
+      if (
+        ship.mmsi !== fleet.chosen &&
+        (!strong || urgent.length > 20) &&
+        cells.some((key) => taken.has(key))
+      )
+        continue;
       for (const key of cells) taken.add(key);
       const alarmed = ship.alarm && ship.alarm !== "test";
-      this.write(text, left, y, alarmed ? (ship.alarm === "elsewhere" && ink) || "alarm" : "ink", "left", strong ? 700 : 400);
+      this.write(
+        text,
+        left,
+        y,
+        alarmed ? (ship.alarm === "elsewhere" && ink) || "alarm" : "ink",
+        "left",
+        strong ? 700 : 400,
+      );
       if (++written > MOST_NAMES) return;
     }
   }

@@ -9,7 +9,9 @@ function el(selector, properties, ...children) {
   const [tag, ...classes] = selector.split(".");
   const element = Object.assign(document.createElement(tag), properties);
   element.classList.add(...classes.filter(Boolean));
-  element.append(...children.flat().filter((child) => known(child) && child !== false && child !== ""));
+  element.append(
+    ...children.flat().filter((child) => known(child) && child !== false && child !== ""),
+  );
   return element;
 }
 
@@ -19,27 +21,57 @@ function refill(parent, ...children) {
   if (fresh.innerHTML === parent.innerHTML) return;
   const focused = parent.contains(document.activeElement) && document.activeElement.value;
   parent.replaceChildren(...fresh.childNodes);
-  if (focused) [...parent.querySelectorAll("button")].find(({ value }) => value === focused)?.focus({ preventScroll: true });
+  if (focused)
+    [...parent.querySelectorAll("button")]
+      .find(({ value }) => value === focused)
+      ?.focus({ preventScroll: true });
 }
 
 const VERDICTS = {
-  distress: "Distress", clone: "Clone", jump: "Jump", shared_transmitter: "Shared transmitter",
-  elsewhere: "Signal from elsewhere", test: "Beacon test",
+  distress: "Distress",
+  clone: "Clone",
+  jump: "Jump",
+  shared_transmitter: "Shared transmitter",
+  elsewhere: "Signal from elsewhere",
+  test: "Beacon test",
 };
 const CATEGORIES = {
-  cargo: "Cargo", tanker: "Tanker", passenger: "Passenger", fast: "High-speed", fishing: "Fishing",
-  service: "Service", pleasure: "Pleasure", other: "Other", aid: "Aid", base: "Base",
-  aircraft: "Aircraft", beacon: "Beacon",
+  cargo: "Cargo",
+  tanker: "Tanker",
+  passenger: "Passenger",
+  fast: "High-speed",
+  fishing: "Fishing",
+  service: "Service",
+  pleasure: "Pleasure",
+  other: "Other",
+  aid: "Aid",
+  base: "Base",
+  aircraft: "Aircraft",
+  beacon: "Beacon",
 };
 const STATUSES = [
-  "Under way", "At anchor", "Not under command", "Restricted manoeuvrability", "Constrained by draught",
-  "Moored", "Aground", "Fishing", "Sailing", null, null, "Towing astern", "Pushing ahead", null, "Beacon active",
+  "Under way",
+  "At anchor",
+  "Not under command",
+  "Restricted manoeuvrability",
+  "Constrained by draught",
+  "Moored",
+  "Aground",
+  "Fishing",
+  "Sailing",
+  null,
+  null,
+  "Towing astern",
+  "Pushing ahead",
+  null,
+  "Beacon active",
 ];
 const METRES_PER_MILE = 1852;
 
 const count = (number) => (known(number) ? Math.round(number).toLocaleString("en") : null);
 const plural = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
-const fixed = (value, digits, unit = "") => (known(value) ? value.toFixed(digits).replace(/^-(?=0\.?0*$)/, "") + unit : null);
+const fixed = (value, digits, unit = "") =>
+  known(value) ? value.toFixed(digits).replace(/^-(?=0\.?0*$)/, "") + unit : null;
 const padded = (number, digits) => String(number).padStart(digits, "0");
 const nameOf = (ship) => ship.name ?? padded(ship.mmsi, 9);
 const swatch = (colour) => el("i.swatch", { style: `background: ${colour}` });
@@ -61,11 +93,13 @@ function clock(time, withDate = false) {
 }
 
 function degreesAndMinutes(degrees, sides, digits) {
-  const minutes = Number((Math.abs(degrees) * 60).toFixed(digits)), rest = minutes % 60;
+  const minutes = Number((Math.abs(degrees) * 60).toFixed(digits)),
+    rest = minutes % 60;
   const part = rest || digits ? `${rest < 10 ? "0" : ""}${rest.toFixed(digits)}′` : "";
   return `${Math.floor(minutes / 60)}°${part}${sides[Number(degrees < 0)]}`;
 }
-const position = ([lat, lon]) => `${degreesAndMinutes(lat, "NS", 3)} ${degreesAndMinutes(lon, "EW", 3)}`;
+const position = ([lat, lon]) =>
+  `${degreesAndMinutes(lat, "NS", 3)} ${degreesAndMinutes(lon, "EW", 3)}`;
 
 // Pairs without a value are left out.
 function pairs(selector, entries) {
@@ -76,13 +110,28 @@ function pairs(selector, entries) {
 }
 
 function table(headings, rows) {
-  const line = (tag, cells) => el("tr", {}, cells.map((cell) => el(tag, {}, cell)));
-  return el("div.scrolls", {}, el("table", {}, line("th", headings), rows.map((cells) => line("td", cells))));
+  const line = (tag, cells) =>
+    el(
+      "tr",
+      {},
+      cells.map((cell) => el(tag, {}, cell)),
+    );
+  return el(
+    "div.scrolls",
+    {},
+    el(
+      "table",
+      {},
+      line("th", headings),
+      rows.map((cells) => line("td", cells)),
+    ),
+  );
 }
 
 const colours = new Map();
 function colour(name) {
-  if (!colours.has(name)) colours.set(name, getComputedStyle(document.body).getPropertyValue(`--${name}`).trim());
+  if (!colours.has(name))
+    colours.set(name, getComputedStyle(document.body).getPropertyValue(`--${name}`).trim());
   return colours.get(name);
 }
 
