@@ -27,12 +27,12 @@ _MEMORY_S = 180.0
 _CONVERTER_NOISE = 0.3
 # Costs are shares of the messages. Ships lie evenly over some 30 dB, so a dB costs a thirtieth.
 _COST_PER_DB_OF_NOISE = 0.03
-# The tuner's distortion cannot be seen. This stops the gain where more would win next to nothing.
-_COST_PER_DB_OF_GAIN = 0.0004
+# Past a noise of five steps, more gain wins nothing and brings distortion that cannot be seen.
+_AMPLE_NOISE, _COST_PER_DB_PAST_AMPLE = 5**2, 0.003
 # By the dB of overload, while it lasts; as at the sites of benchmarks/gain.py. A ship that clips
 # is still decoded, and spoils at most one other. Anything else takes both channels.
-_COST_OF_A_BURST = (0, 6), (0, 0.12)
-_COST_OF_A_CARRIER = (0.05, 0.6, 2, 8), (0, 0.3, 0.65, 0.8)
+_COST_OF_A_BURST = (0, 6), (0, 0.08)
+_COST_OF_A_CARRIER = (0.05, 0.3, 1.5, 8), (0, 0.3, 0.65, 0.8)
 # The further a step lies, the less sure its cost.
 _COST_PER_DB_OF_CHANGE = 0.001
 _LEAST_SAVING, _URGENT_SAVING = 0.003, 0.05
@@ -173,5 +173,6 @@ class GainFollower:
         antenna = max(min(self._floors) - _CONVERTER_NOISE, _CONVERTER_NOISE / 8)
         at_each_step = antenna * 10 ** ((labels_db - self.gain_db) / 10)
         loss_db = 10 * np.log10(1 + _CONVERTER_NOISE / at_each_step)
-        costs: Floats = _COST_PER_DB_OF_NOISE * loss_db + _COST_PER_DB_OF_GAIN * labels_db
+        excess_db = 10 * np.log10(np.maximum(at_each_step / _AMPLE_NOISE, 1))
+        costs: Floats = _COST_PER_DB_OF_NOISE * loss_db + _COST_PER_DB_PAST_AMPLE * excess_db
         return costs
