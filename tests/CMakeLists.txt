@@ -48,7 +48,7 @@ if(GTest_FOUND)
     add_library(kernel_cases OBJECT EXCLUDE_FROM_ALL ${case_sources})
     target_include_directories(kernel_cases PRIVATE ${lib} ${PROJECT_SOURCE_DIR}/include)
     target_link_libraries(kernel_cases PUBLIC GTest::gtest Eigen3::Eigen hwy::hwy)
-    target_compile_options(kernel_cases PRIVATE -O0 -D_GLIBCXX_ASSERTIONS)
+    target_compile_options(kernel_cases PRIVATE -O0 -D_GLIBCXX_ASSERTIONS -Wno-psabi)
     set_source_files_properties(kernels/reference.cc PROPERTIES COMPILE_OPTIONS -O2)
 
     add_executable(kernel_tests EXCLUDE_FROM_ALL)
