@@ -79,6 +79,8 @@ def test_a_log_is_replayed_and_its_names_stay_text(browser, tmp_path):
         messages += [(minute, {"type": 1, "mmsi": 1, "lat": 53.2 + minute / 1e3, "lon": -4.9})]
         messages += [(minute, {"type": 1, "mmsi": 2, "lat": 53.2, "lon": -4.8})] * (minute > 70)
     messages += [(129, {"type": 1, "mmsi": 3, "lat": 45, "lon": -8})] * 2
+    # The slider skips the year of silence after this one.
+    messages.insert(0, (-500_000, {"type": 1, "mmsi": 2}))
     log = tmp_path / "<i>.nmea"
     log.write_text("".join(f"{tagged(f'c:{NOON + 60 * m}', encoded(**f))}\n" for m, f in messages))
     write_report(log, tmp_path / "p.html", place=(53.3, -4.7))
@@ -98,18 +100,19 @@ def test_a_log_is_replayed_and_its_names_stay_text(browser, tmp_path):
     assert page.texts("#card h2") == [NAMES[1]]
     page.press("#close")
 
-    page.js(f"byId('time').value = {NOON + 61 * 60}")
+    page.js("byId('time').value = 61 * 60 + 0.5")
     page.js("byId('time').dispatchEvent(new Event('input'))")
     page.until("list.sorted.length === 1")
     assert page.js("list.sorted[0].at[LAT]") == pytest.approx(53.261, abs=1e-4)
-    assert page.texts("#clock") == ["13:01:00 UTC"]
+    assert page.texts("#clock") == ["2024-02-29 13:01:00 UTC"]
 
     page.press('[data-view="station"]')
     # The one far ship is marked, and the scale stays that of the rest.
     page.until("byId('reach')")
     assert page.texts("#reach .reading") == ["953 km", "20 km", "40 km"]
+    page.press("#spans button")
     page.press("#compare")
-    page.until("byId('history').querySelector('table')")
+    page.until("byId('history').querySelector('table')?.textContent.includes('%')")
     assert page.texts("#history tr:nth-child(2) td")[0] == "Messages a minute"
     a, b = map(float, page.texts("#history tr:nth-child(2) td")[1:3])
     assert a > b and page.js(CUT) == []

@@ -72,6 +72,8 @@ class Ships:
         self.serial = self.alerted = 0
         #: Unix times if `dated`, and otherwise seconds from the start.
         self.first_time, self.last_time, self.dated = math.inf, -math.inf, False
+        #: If `recorded`, the start and end of each time without a long silence.
+        self.spells: list[tuple[float, float]] = []
         #: Oldest first, and also those that have ended.
         self.alerts: deque[Alert] = deque(maxlen=MOST_ALERTS)
         self.statistics = Statistics(recorded)
@@ -154,6 +156,12 @@ class Ships:
             self.last_time = time
         if time < self.first_time:
             self.first_time = time
+        if self.recorded:
+            start, end = self.spells[-1] if self.spells else (math.inf, 0)
+            if start - GONE_S < time < end + GONE_S:
+                self.spells[-1] = min(start, time), max(end, time)
+            else:
+                self.spells.append((time, time))
         return float(time)
 
     def _ship_of(self, mmsi: int, time: float) -> Ship:

@@ -16,7 +16,7 @@ TILE_HOSTS = "https://tile.openstreetmap.org https://tiles.openseamap.org"
 
 _STATIC = Path(__file__).parent / "static"
 _SCRIPTS = (
-    *("words", "fleet", "coast", "symbols", "overlay", "map", "charts"),
+    *("words", "fleet", "coast", "symbols", "overlay", "map", "replay", "charts"),
     *("list", "card", "station", "signals", "main"),
 )
 

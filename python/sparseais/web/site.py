@@ -113,6 +113,7 @@ class Site(ABC):
             "station": self.model.place,
             "signals": bool(self.model.slots.frames),
             "first": self.model.first_time,
+            "spells": self.model.spells,
             "gone_s": GONE_S,
             "verdicts": VERDICTS,
             "steps_s": list(TIERS),

@@ -170,7 +170,14 @@ function drawCategories() {
 }
 
 function drawAlerts() {
-  const begun = fleet.alerts.filter((alert) => alert.since <= shownTime());
+  const started = fleet.alerts.filter((alert) => alert.since <= shownTime());
+  // The jump that turned out to be a clone is no news of its own.
+  const clones = new Set(
+    started.filter(({ kind }) => kind === "clone").map(({ mmsi, since }) => `${mmsi} ${since}`),
+  );
+  const begun = started.filter(
+    ({ kind, mmsi, until }) => kind !== "jump" || !clones.has(`${mmsi} ${until}`),
+  );
   const rank = (alert) => (stands(alert) ? gravity(alert.kind) : -1);
   begun.sort((a, b) => rank(b) - rank(a) || b.since - a.since);
   const grave = new Set(

@@ -1,13 +1,12 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-// The chart, its controls, and the time slider.
+// The chart and its controls.
 
-const REPLAY_TAKES_S = 60;
 const chart = { map: null, overlay: null, coast: null, moving: false, framed: false, layers: {} };
 
 const NauticalScale = L.Control.extend({
   options: { position: "bottomleft" },
   onAdd(map) {
-    const bar = el("div.leaflet-control-scale-line");
+    const [text, bar] = [el("div"), el("div")];
     const update = () => {
       const y = map.getSize().y / 2,
         most = 130;
@@ -17,10 +16,10 @@ const NauticalScale = L.Control.extend({
       const decade = 10 ** Math.floor(Math.log10(miles)),
         round = decade * [5, 2, 1].find((k) => k * decade <= miles);
       bar.style.width = `${(most * round) / miles}px`;
-      bar.textContent = `${Number(round.toPrecision(1))} nmi · ${Number((round * 1.852).toPrecision(2))} km`;
+      text.textContent = `${Number(round.toPrecision(1))} nmi · ${Number((round * 1.852).toPrecision(2))} km`;
     };
     map.on("moveend", update).whenReady(update);
-    return el("div.leaflet-control-scale", {}, bar);
+    return el("div", { id: "scale" }, text, bar);
   },
 });
 
@@ -141,43 +140,4 @@ function drawMap() {
   const outside = chart.overlay.spots.filter((spot) => !chart.overlay.holds(spot, 1)).length;
   byId("outside").hidden = !outside;
   byId("outside").textContent = `${count(outside)} out of view · Show all`;
-}
-
-function showTime(time) {
-  fleet.time = time;
-  byId("time").value = time ?? fleet.now;
-  byId("whole").setAttribute("aria-pressed", time === null);
-  const longer = fleet.now - fleet.about.first > 86400;
-  byId("clock").textContent =
-    time === null
-      ? span(fleet.now - fleet.about.first)
-      : clock(time, longer) + (fleet.dated ? " UTC" : "");
-}
-
-function startReplay() {
-  const { first } = fleet.about,
-    last = fleet.now;
-  let playing = null;
-  const play = (on) => {
-    clearInterval(playing);
-    playing = null;
-    Object.assign(byId("play"), { textContent: on ? "❚❚" : "▶", ariaLabel: on ? "Pause" : "Play" });
-    if (!on) return;
-    const from = fleet.time !== null && fleet.time < last ? fleet.time : first,
-      started = performance.now();
-    playing = setInterval(() => {
-      const time =
-        from +
-        ((performance.now() - started) / 1000) * Math.max(1, (last - first) / REPLAY_TAKES_S);
-      if (time >= last) play(false);
-      showTime(Math.min(time, last));
-      redraw();
-    }, 80);
-  };
-  Object.assign(byId("time"), { min: first, max: last });
-  byId("time").oninput = ({ target }) => (play(false), showTime(Number(target.value)), redraw());
-  byId("whole").onclick = () => (play(false), showTime(null), redraw());
-  byId("play").onclick = () => play(playing === null);
-  byId("replay").hidden = false;
-  showTime(null);
 }

@@ -7,6 +7,12 @@ const EQUATOR_M = 40075017;
 const FADES_AFTER_S = 600;
 const VECTOR_S = 180;
 const MOST_NAMES = 150;
+const MOST_URGENT_NAMES = 20;
+// From this scale on, aids and nameless ships get a label too.
+const ALL_NAMES_PX_PER_METRE = 0.03;
+// Names keep apart by a grid, and by a letter's usual width.
+const CELL_PX = 12,
+  LETTER_PX = 7;
 const GRID_STEPS_MINUTES = [0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 30, 60, 120, 300, 600, 1800];
 // To tell suspects' bearing lines apart.
 const RAY_COLOURS = ["alarm", "pleasure", "second", "service", "passenger", "cargo"];
@@ -26,6 +32,7 @@ class Overlay {
     if (layers.tracks) this.drawTracks(chosen);
     if (chosen) this.drawChosenTrack(chosen);
     this.spots = [];
+    this.captions = [];
     for (const ship of new Set([...fleet.shown, chosen]))
       if (ship?.at) this.spots.push({ ship, x: this.x(ship.at[X]), y: this.y(ship.at[Y]) });
     const drawn = this.spots.filter((spot) => this.holds(spot, 0));
@@ -35,19 +42,10 @@ class Overlay {
         ({ ship }) => ship.bearing && (ship.alarm === "elsewhere" || ship === chosen),
       ),
     );
-    const size = Math.min(1.15, (drawn.length > 1500 ? 0.35 : 0.5) + this.map.getZoom() / 20);
+    const size = Math.min(1.15, drawn.length > 1500 ? 0.7 : 0.6 + this.map.getZoom() / 22);
     for (const spot of drawn) this.drawShip(spot, size);
     for (const spot of urgent) this.drawMarks(spot, spot.ship === chosen);
-    const named = layers.names
-      ? drawn.filter(({ ship }) => (ship.name && ship.category !== "aid") || this.pxPerMetre > 0.03)
-      : [];
-    this.drawNames(
-      urgent,
-      named.sort(
-        (a, b) => (b.ship.length_m ?? 0) - (a.ship.length_m ?? 0) || a.ship.mmsi - b.ship.mmsi,
-      ),
-      drawn,
-    );
+    this.drawNames(drawn, urgent);
   }
 
   fitCanvas() {
@@ -277,14 +275,14 @@ class Overlay {
       );
       this.stroke(spot.ink, 1.5, 0.9, [2, 4]);
       const [x, y] = ray(bearing, 1.15 * km).at(-1);
-      this.write(
-        `signal of ${nameOf(ship)}`,
-        x,
-        y + (Math.cos(radians(bearing)) > 0 ? -8 : 9),
-        spot.ink,
-        "center",
-        700,
-      );
+      const text = `signal of ${nameOf(ship)}`,
+        below = Math.cos(radians(bearing)) > 0 ? -8 : 9;
+      this.captions.push({
+        text,
+        x: x - (LETTER_PX * text.length) / 2,
+        y: y + below,
+        ink: spot.ink,
+      });
     }
   }
 
@@ -324,7 +322,12 @@ class Overlay {
       this.stroke("alarm", 1, 0.8, [5, 5]);
       circle(...twin, 7);
       this.stroke("alarm", 2);
-      this.write(`also ${nameOf(ship)}`, twin[0] + 11, twin[1], "alarm", "left", 700);
+      this.captions.push({
+        text: `also ${nameOf(ship)}`,
+        x: twin[0] + 11,
+        y: twin[1],
+        ink: "alarm",
+      });
     }
     if (chosen) {
       circle(x, y, 16);
@@ -333,37 +336,45 @@ class Overlay {
     }
   }
 
-  // A name is written only where it covers no other name, nor any ship.
-  drawNames(urgent, named, drawn) {
-    const CELL = 12,
-      cell = (x, y) => Math.floor(y / CELL) * 4096 + Math.floor(x / CELL);
+  // An ordinary name is written only where it covers no other, nor any ship.
+  drawNames(drawn, urgent) {
+    const cell = (x, y) => Math.floor(y / CELL_PX) * 4096 + Math.floor(x / CELL_PX);
     const taken = new Set(drawn.map(({ x, y }) => cell(x, y)));
-    let written = 0;
-    for (const spot of new Set([...urgent, ...named])) {
-      const { ship, x, y, ink } = spot,
-        strong = urgent.includes(spot),
-        text = nameOf(ship),
-        left = x + (strong ? 19 : 10);
-      const cells = d3
-        .range(left + 3, left + 7 * text.length + CELL, CELL)
-        .flatMap((at) => [-5, 0, 5].map((dy) => cell(at, y + dy)));
-      if (
-        ship.mmsi !== fleet.chosen &&
-        (!strong || urgent.length > 20) &&
-        cells.some((key) => taken.has(key))
-      )
-        continue;
+    const place = ({ text, x, y, ink }, weight, always) => {
+      const cells = [];
+      for (let along = 3; along < LETTER_PX * text.length + CELL_PX; along += CELL_PX)
+        for (const down of [-5, 0, 5]) {
+          if (!always && taken.has(cell(x + along, y + down))) return false;
+          cells.push(cell(x + along, y + down));
+        }
       for (const key of cells) taken.add(key);
-      const alarmed = ship.alarm && ship.alarm !== "test";
-      this.write(
-        text,
-        left,
-        y,
-        alarmed ? (ship.alarm === "elsewhere" && ink) || "alarm" : "ink",
-        "left",
-        strong ? 700 : 400,
+      this.write(text, x, y, ink, "left", weight);
+      return true;
+    };
+    const few = urgent.length <= MOST_URGENT_NAMES;
+    for (const caption of this.captions) place(caption, 700, few);
+    for (const { ship, x, y, ink } of urgent) {
+      const alarmed = ship.alarm && ship.alarm !== "test",
+        name = alarmed ? (ship.alarm === "elsewhere" && ink) || "alarm" : "ink";
+      place(
+        { text: nameOf(ship), x: x + 19, y, ink: name },
+        700,
+        few || ship.mmsi === fleet.chosen,
       );
-      if (++written > MOST_NAMES) return;
     }
+    if (!this.layers.names) return;
+    const close = this.pxPerMetre > ALL_NAMES_PX_PER_METRE;
+    const largestFirst = drawn
+      .filter(
+        ({ ship }) =>
+          !ship.alarm &&
+          ship.mmsi !== fleet.chosen &&
+          (close || (ship.name && ship.category !== "aid")),
+      )
+      .sort((a, b) => (b.ship.length_m ?? 0) - (a.ship.length_m ?? 0) || a.ship.mmsi - b.ship.mmsi);
+    let written = 0;
+    for (const { ship, x, y } of largestFirst)
+      if (written < MOST_NAMES)
+        written += place({ text: nameOf(ship), x: x + 10, y, ink: "ink" }, 400, false);
   }
 }
