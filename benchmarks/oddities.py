@@ -79,6 +79,7 @@ class Census:
         self.all: defaultdict[int, Tally] = defaultdict(Tally)
         self.log_odds: list[float] = []
         self.costs: list[float] = []
+        self.legal: list[bytes] = []
         for sent in ships:
             self._add(sent)
 
@@ -89,6 +90,7 @@ class Census:
         findings, log_odds, costs = zip(*map(_judge, sent), strict=True)
         self.log_odds += log_odds
         self.costs += costs
+        self.legal += [payload for payload, cost in zip(sent, costs, strict=True) if not cost]
         seen = Counter(finding for found in findings for finding in found)
         for oddity in {oddity for oddity, _ in seen}:
             total = seen[oddity, True] + seen[oddity, False]
@@ -130,6 +132,21 @@ def report(census: Census) -> None:
         print(f"log odds of {name}: median {median:.1f}, above 0 for {above:.2%}")
 
 
+def report_handicaps(legal: list[bytes]) -> None:
+    """A wrong reading that passes the CRC has three errors or more, each of two bits."""
+    random, costs = np.random.default_rng(1), []
+    for index in random.integers(len(legal), size=20_000):
+        bits = np.unpackbits(np.frombuffer(legal[index], np.uint8), bitorder="little")
+        with_crc = np.pad(bits, (0, 18))
+        for place in random.integers(len(bits) + 16, size=3):
+            with_crc[[place, place + 2]] ^= 1
+        costs.append(_judge(np.packbits(with_crc[: len(bits)], bitorder="little").tobytes())[2])
+    print("false messages, over those of a decoder that refuses every oddity:")
+    for share in (1, 0.5, 0.15, 0):
+        more = np.mean(np.exp(-share * np.array(costs))) / np.mean(np.array(costs) == 0)
+        print(f"    {more:.2f} with a handicap of {share:g} times the cost")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("logs", nargs="+", type=Path, help="of NMEA sentences; may be gzipped")
@@ -140,6 +157,7 @@ def main() -> None:
         write_counts(census, options.logs)
     else:
         report(census)
+        report_handicaps(census.legal)
 
 
 if __name__ == "__main__":

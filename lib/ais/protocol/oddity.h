@@ -16,6 +16,12 @@ float message_log_odds(const MessageBytes& payload);
 /// a message that keeps the standard.
 float oddity_cost(const MessageBytes& payload);
 
+/// In nats: how much surer of its samples a decoder should be before it accepts this message. The
+/// whole cost would give the fewest errors, but make an odd ship 2 dB weaker. Three in four wrong
+/// readings are legal anyway, so this share of it adds only a tenth to the false messages:
+/// benchmarks/oddities.py works that out.
+inline float oddity_handicap(const MessageBytes& payload) { return 0.15f * oddity_cost(payload); }
+
 enum class Oddity {
     unknown_type,
     /// A short message, padded to the end of its slot.
