@@ -11,6 +11,7 @@ from typing import Any
 from ..errors import InputError
 from ..flowgraph import Chain, Nmea, Outputs, Settings, Source, on_stop_signals, station_name
 from ..flowgraph.chain import Options, make_ships
+from ..flowgraph.heap import share_one_heap
 from ..flowgraph.monitor import Awaited, Monitor
 from ..radios import Feed, radio_source
 from ..radios.radio import Radio
@@ -28,6 +29,7 @@ class LiveStation:
     """A `table` of None shows one on a terminal. Nothing is opened before it receives."""
 
     def __init__(self, settings: Settings, table: bool | None, web: str | None) -> None:
+        share_one_heap()
         if table is None:
             on_terminal = sys.stdout.isatty() and sys.stderr.isatty()
             table = on_terminal and not (settings.json or settings.quiet)

@@ -10,9 +10,11 @@ from typing import Any
 
 from ..units import counted
 from .health import Health, Input, Totals
+from .heap import return_free_pages
 from .source import Replay, Source
 
 STATISTICS_PERIOD_S = 600
+TRIM_PERIOD_S = 60
 # Each look costs a wake-up, which is dear beside what the receiver takes.
 LOOK_PERIOD_S = 2.0
 # For a pipe that runs faster than the clock.
@@ -57,7 +59,7 @@ class Monitor:
         self._connected_s = 0.0
         #: Uptime and totals at each look of the last period.
         self._lately = deque([(0.0, Totals())])
-        self._looked_s = 0.0
+        self._looked_s = self._trimmed_s = 0.0
         self._told = self._lately[0]
         self._told_counters: dict[str, int] = {}
 
@@ -77,6 +79,9 @@ class Monitor:
             self._lately.popleft()
         if self._journal and uptime_s - self._told[0] >= STATISTICS_PERIOD_S:
             self._journal(self._statistics())
+        if uptime_s - self._trimmed_s >= TRIM_PERIOD_S:
+            self._trimmed_s = uptime_s
+            return_free_pages()
         # At first it is not known how fast the input comes.
         period_s = min(clock_s, LOOK_PERIOD_S * clock_s / uptime_s)
         return max(period_s, SHORTEST_LOOK_PERIOD_S)
