@@ -13,6 +13,16 @@ parameters:
   dtype: enum
   default: A
   options: [A, B, AB, BA]
+- id: memory
+  label: Ship memory
+  dtype: bool
+  default: 'True'
+  hide: part
+- id: memory_file
+  label: Memory file
+  dtype: file_save
+  default: ''
+  hide: ${ 'part' if memory else 'all' }
 
 inputs:
 - domain: stream
@@ -29,7 +39,9 @@ asserts:
 
 templates:
   imports: from gnuradio import sparseais
-  make: sparseais.audio_receiver(${sample_rate}, "${channels}")
+  make: |-
+    sparseais.audio_receiver(${sample_rate}, "${channels}", memory=${memory})
+    self.${id}.keep_memory_in(${memory_file})
 
 documentation: |-
   Decodes AIS from an FM discriminator's audio, with one input per channel. It learns the audio path by itself, so level, offset, polarity, de-emphasis and a limited bandwidth need no setting.
@@ -37,5 +49,7 @@ documentation: |-
   Each burst that decodes leaves as a PDU. Audio holds no waveform, Eb/N0 or carrier offset, so the PDU has no samples, and snr_db and freq_offset_hz are NaN.
 
   Where I/Q samples are to be had, the AIS Receiver hears weaker ships.
+
+  Ship memory: known ships are decoded at lower levels, and such messages are marked as aided. With a memory file, a live station remembers them from one run to the next.
 
 file_format: 1

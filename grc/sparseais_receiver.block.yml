@@ -17,6 +17,16 @@ parameters:
   dtype: int
   default: '1'
   hide: part
+- id: memory
+  label: Ship memory
+  dtype: bool
+  default: 'True'
+  hide: part
+- id: memory_file
+  label: Memory file
+  dtype: file_save
+  default: ''
+  hide: ${ 'part' if memory else 'all' }
 
 inputs:
 - domain: stream
@@ -31,19 +41,23 @@ outputs:
 asserts:
 - ${ 24e3 <= sample_rate <= 64e6 }
 - ${ 1 <= antennas <= 16 }
-- ${ abs(abs(center_freq - 162e6) - 25e3) + 4.8e3 <= sample_rate / 2 }
+- ${ min(abs(abs(center_freq - 162e6) - 25e3), abs(abs(center_freq - 156.8e6) - 25e3)) + 4.8e3 <= sample_rate / 2 }
 
 templates:
   imports: from gnuradio import sparseais
-  make: sparseais.receiver(${sample_rate}, ${center_freq}, ${antennas})
+  make: |-
+    sparseais.receiver(${sample_rate}, ${center_freq}, ${antennas}, memory=${memory})
+    self.${id}.keep_memory_in(${memory_file})
 
 documentation: |-
-  Finds and decodes AIS bursts on each channel (161.975 and 162.025 MHz) that lies inside the band. It needs no tuner correction up to 60 ppm and no slot timing, and it separates bursts that collide.
+  Finds and decodes AIS bursts on each channel (161.975 and 162.025 MHz, and 156.775 and 156.825 MHz) that lies inside the band. It needs no tuner correction up to 60 ppm and no slot timing, and it separates bursts that collide.
 
   Each burst leaves as a PDU with its samples, in order of arrival, also if it failed the CRC.
 
   Antennas: the inputs of one coherent radio. They are combined without any calibration.
 
   An rx_time tag on the first input sets the clock, and one that jumps marks lost samples. An rx_freq tag gives a new centre.
+
+  Ship memory: known ships are decoded at lower levels, and such messages are marked as aided. With a memory file, a live station remembers them from one run to the next.
 
 file_format: 1

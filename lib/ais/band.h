@@ -9,8 +9,14 @@
 #include "ais/mirror_rejector.h"
 
 #include <deque>
+#include <memory>
 
 namespace gr::sparseais::ais {
+
+namespace memory {
+class AidedStage;
+class ShipMemory;
+} // namespace memory
 
 /// The stages from samples to finished bursts, for a pair of neighbouring channels or a lone one.
 class Band {
@@ -18,14 +24,16 @@ public:
     /// The channels are taken to lie `error_hz` above where they should. Its first sample lies
     /// `start_s` into the stream, from whose start all times count.
     Band(const Tuning& tuning, const std::string& channels, double error_hz, double start_s);
-    Band(const Band&) = delete;
+    ~Band();
 
     /// As Frontend's.
     Output input(int antenna, int count) { return frontend_.input(antenna, count); }
     void channelise(int antenna, int real) { frontend_.channelise(antenna, real, outlets_); }
 
-    /// Finds the bursts in what has been channelised, which reaches to `now_s`.
-    void work(double now_s, const TunerError& tuner, std::vector<Burst>& found);
+    /// Finds the bursts in what has been channelised, which reaches to `now_s`. It teaches and uses
+    /// the memory, if it is given one.
+    void work(double now_s, const TunerError& tuner, memory::ShipMemory* ships,
+              std::vector<Burst>& found);
     void finish(std::vector<Burst>& found);
 
     const std::string& channels() const { return channels_; }
@@ -36,7 +44,8 @@ public:
     float noise_density() const { return cancellers_.front().stream().noise_density(); }
 
 private:
-    void give_out(double settled_s, double now_s, std::vector<Burst>& found);
+    std::vector<Burst> take_blind(double settled_s, double now_s);
+    void give_out(std::vector<Burst>& bursts, std::vector<Burst>& found);
     void steer(double now_s, const TunerError& tuner);
 
     Tuning tuning_;
@@ -46,9 +55,11 @@ private:
     FilterSteering steering_;
     /// By channel.
     std::deque<SuccessiveCanceller> cancellers_;
+    std::vector<ChannelStream*> streams_;
     Frontend::Outlets outlets_;
     ArrivalOrder order_;
     MirrorRejector mirror_rejector_;
+    std::unique_ptr<memory::AidedStage> aided_;
 };
 
 } // namespace gr::sparseais::ais

@@ -36,8 +36,8 @@ std::vector<std::string> grouped(const std::string& channels)
 } // namespace
 
 BandSet::BandSet(const Tuning& tuning, double start_s, std::vector<InputMonitor>& monitors,
-                 TunerError& tuner)
-    : tuning_(tuning), start_s_(start_s), monitors_(monitors), tuner_(tuner),
+                 TunerError& tuner, memory::ShipMemory* ships)
+    : tuning_(tuning), start_s_(start_s), monitors_(monitors), tuner_(tuner), ships_(ships),
       groups_(grouped(channels_in_band(tuning.rate, tuning.centre_hz))), worked_s_(start_s)
 {
     open_and_close(fresh_);
@@ -59,7 +59,7 @@ void BandSet::process(const Complex* const* antennas, int count, int real,
         return;
     worked_s_ = now_s();
     for (Band& band : bands_) {
-        band.work(now_s(), tuner_, fresh_);
+        band.work(now_s(), tuner_, band.error_hz() == home_error_hz_ ? ships_ : nullptr, fresh_);
         pass_on(band, found);
     }
     open_and_close(found);

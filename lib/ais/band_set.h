@@ -13,8 +13,9 @@ namespace gr::sparseais::ais {
 class BandSet {
 public:
     /// The first sample lies `start_s` into the stream. `monitors` has one for each antenna.
+    /// `ships` may be null.
     BandSet(const Tuning& tuning, double start_s, std::vector<InputMonitor>& monitors,
-            TunerError& tuner);
+            TunerError& tuner, memory::ShipMemory* ships);
 
     /// Takes `count` samples of each antenna, of which the first `real` came from the radio.
     void process(const Complex* const* antennas, int count, int real, std::vector<Burst>& found);
@@ -35,6 +36,7 @@ private:
     const double start_s_;
     std::vector<InputMonitor>& monitors_;
     TunerError& tuner_;
+    memory::ShipMemory* ships_;
     /// The channels of each band, such as "AB" and "CD".
     std::vector<std::string> groups_;
     std::list<Band> bands_;

@@ -38,11 +38,11 @@ void check_receiver_limits(double rate, double centre_hz, int antennas)
 }
 
 struct Receiver::State {
-    explicit State(const Tuning& tuning)
-        : tuning(tuning),
+    State(const Tuning& tuning, memory::ShipMemory* ships)
+        : tuning(tuning), ships(ships),
           buffer(tuning.antennas,
                  std::min(most_block_samples, round_up(tuning.rate * most_block_s, 4 * lanes))),
-          monitors(tuning.antennas), bands(std::in_place, tuning, 0, monitors, tuner)
+          monitors(tuning.antennas), bands(std::in_place, tuning, 0, monitors, tuner, ships)
     {
     }
 
@@ -54,6 +54,7 @@ struct Receiver::State {
     }
 
     Tuning tuning;
+    memory::ShipMemory* ships;
     BlockBuffer buffer;
     std::vector<InputMonitor> monitors;
     TunerError tuner;
@@ -61,10 +62,10 @@ struct Receiver::State {
     std::optional<BandSet> bands;
 };
 
-Receiver::Receiver(double sample_rate, double centre_hz, int antennas)
+Receiver::Receiver(double sample_rate, double centre_hz, int antennas, memory::ShipMemory* ships)
 {
     check_receiver_limits(sample_rate, centre_hz, antennas);
-    state_ = std::make_unique<State>(Tuning{sample_rate, centre_hz, antennas});
+    state_ = std::make_unique<State>(Tuning{sample_rate, centre_hz, antennas}, ships);
 }
 
 Receiver::~Receiver() = default;
@@ -84,7 +85,7 @@ void Receiver::retune(double centre_hz, std::vector<Burst>& found)
     s.bands->finish(found);
     s.tuning.centre_hz = centre_hz;
     const double now_s = s.bands->now_s();
-    s.bands.emplace(s.tuning, now_s, s.monitors, s.tuner);
+    s.bands.emplace(s.tuning, now_s, s.monitors, s.tuner, s.ships);
 }
 
 InputTotals Receiver::input_totals() const

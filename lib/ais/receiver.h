@@ -10,6 +10,10 @@
 
 namespace gr::sparseais::ais {
 
+namespace memory {
+class ShipMemory;
+}
+
 constexpr double min_sample_rate = 24e3, max_sample_rate = 64e6;
 constexpr int max_antennas = 16;
 
@@ -20,8 +24,10 @@ void check_receiver_limits(double sample_rate, double centre_hz, int antennas);
 /// are divided among calls.
 class Receiver {
 public:
-    /// Throws as `check_receiver_limits` does.
-    Receiver(double sample_rate, double centre_hz, int antennas = 1);
+    /// Throws as `check_receiver_limits` does. Without `ships`, each burst is decoded by itself.
+    /// They must outlast the receiver.
+    Receiver(double sample_rate, double centre_hz, int antennas = 1,
+             memory::ShipMemory* ships = nullptr);
     ~Receiver();
 
     /// `antennas[a]` points at `count` samples.

@@ -3,6 +3,7 @@
 
 #include "ais/audio/receiver.h"
 #include "blocks/burst_pdu.h"
+#include "blocks/memory_keeper.h"
 #include "blocks/stream_end.h"
 
 #include <mutex>
@@ -10,16 +11,19 @@
 namespace gr::sparseais {
 namespace {
 
+/// The channels share the memory, so they take turns at places that no buffer's size moves.
+constexpr int turn_samples = 256;
+
 class audio_receiver_impl : public audio_receiver {
 public:
-    audio_receiver_impl(double sample_rate, const std::string& channels)
+    audio_receiver_impl(double sample_rate, const std::string& channels, bool memory)
         : gr::block("ais_audio_receiver",
                     io_signature::make(channels.size(), channels.size(), sizeof(float)),
                     io_signature::make(0, 0, 0)),
-          channels_(channels)
+          channels_(channels), rate_(sample_rate), memory_(memory)
     {
         for (const char channel : channels)
-            kernels_.emplace_back(sample_rate, channel);
+            kernels_.emplace_back(sample_rate, channel, memory_.ships());
         message_port_register_out(port_);
     }
 
@@ -37,6 +41,21 @@ public:
         station_ = name;
     }
 
+    void keep_memory_in(const std::string& path) override
+    {
+        const std::lock_guard lock(mutex_);
+        memory_.keep_in(path);
+        memory_.report(0, status_);
+    }
+
+    bool stop() override
+    {
+        memory_.close(now_s());
+        const std::lock_guard lock(mutex_);
+        memory_.report(now_s(), status_);
+        return true;
+    }
+
     void forecast(int, gr_vector_int& required) override { forecast_holding_back(*this, required); }
 
     int general_work(int, gr_vector_int& available, gr_vector_const_void_star& in,
@@ -44,12 +63,16 @@ public:
     {
         const auto [count, last] = intake(*this, available);
         std::vector<ais::Burst> found;
-        for (std::size_t side = 0; side < kernels_.size(); ++side) {
-            kernels_[side].process(static_cast<const float*>(in[side]), count, found);
-            if (last)
-                kernels_[side].flush(found);
+        for (int done = 0, step; done < count; done += step, samples_ += step) {
+            step = std::min<int>(count - done, turn_samples - samples_ % turn_samples);
+            for (std::size_t side = 0; side < kernels_.size(); ++side)
+                kernels_[side].process(static_cast<const float*>(in[side]) + done, step, found);
         }
-        count_in(count, found);
+        if (last)
+            for (auto& kernel : kernels_)
+                kernel.flush(found);
+        memory_.tend(now_s());
+        count_in(found);
         std::stable_sort(found.begin(), found.end(),
                          [](const auto& a, const auto& b) { return a.toa_s < b.toa_s; });
         for (const auto& burst : found)
@@ -59,13 +82,18 @@ public:
     }
 
 private:
-    void count_in(int samples, std::vector<ais::Burst>& found)
+    double now_s() const { return samples_ / rate_; }
+
+    void count_in(std::vector<ais::Burst>& found)
     {
         const std::lock_guard lock(mutex_);
-        status_.samples += samples;
+        status_.samples = samples_;
+        memory_.report(now_s(), status_);
         status_.messages += found.size();
-        for (ais::Burst& burst : found)
+        for (ais::Burst& burst : found) {
             burst.station = station_;
+            status_.aided_messages += burst.aided;
+        }
         status_.invalid_samples = 0;
         for (const auto& kernel : kernels_) {
             status_.invalid_samples += kernel.invalid_samples();
@@ -75,6 +103,9 @@ private:
 
     const pmt::pmt_t port_ = pmt::intern("bursts");
     const std::string channels_;
+    const double rate_;
+    std::uint64_t samples_ = 0;
+    MemoryKeeper memory_;
     std::vector<ais::audio::Receiver> kernels_;
     mutable std::mutex mutex_;
     receiver_status status_;
@@ -83,11 +114,12 @@ private:
 
 } // namespace
 
-audio_receiver::sptr audio_receiver::make(double sample_rate, const std::string& channels)
+audio_receiver::sptr audio_receiver::make(double sample_rate, const std::string& channels,
+                                          bool memory)
 {
     if (channels != "A" && channels != "B" && channels != "AB" && channels != "BA")
         throw std::invalid_argument("the channels of audio must be A, B, AB or BA");
-    return gnuradio::make_block_sptr<audio_receiver_impl>(sample_rate, channels);
+    return gnuradio::make_block_sptr<audio_receiver_impl>(sample_rate, channels, memory);
 }
 
 } // namespace gr::sparseais

@@ -3,6 +3,7 @@
 
 #include "ais/receiver.h"
 #include "blocks/burst_pdu.h"
+#include "blocks/memory_keeper.h"
 #include "blocks/stream_clock.h"
 #include "blocks/stream_end.h"
 #include "io/sample_format.h"
@@ -21,12 +22,13 @@ constexpr int unpacked_samples = 8192;
 
 class receiver_impl : public receiver {
 public:
-    receiver_impl(double sample_rate, double center_freq, int antennas, io::SampleFormat format)
+    receiver_impl(double sample_rate, double center_freq, int antennas, io::SampleFormat format,
+                  bool memory)
         : gr::block("ais_receiver", io_signature::make(antennas, antennas, format.sample_bytes()),
                     io_signature::make(0, 0, 0)),
-          kernel_(sample_rate, center_freq, antennas), rate_(sample_rate), centre_hz_(center_freq),
-          format_(format), unpacked_(format.is_native_float() ? 0 : antennas * unpacked_samples),
-          inputs_(antennas)
+          memory_(memory), kernel_(sample_rate, center_freq, antennas, memory_.ships()),
+          rate_(sample_rate), centre_hz_(center_freq), format_(format),
+          unpacked_(format.is_native_float() ? 0 : antennas * unpacked_samples), inputs_(antennas)
     {
         message_port_register_out(port_);
         // This makes the input buffers hold twice as much. At the default size, waking for each
@@ -59,6 +61,21 @@ public:
         station_ = name;
     }
 
+    void keep_memory_in(const std::string& path) override
+    {
+        const std::lock_guard lock(mutex_);
+        memory_.keep_in(path);
+        memory_.report(0, status_);
+    }
+
+    bool stop() override
+    {
+        memory_.close(now_s());
+        const std::lock_guard lock(mutex_);
+        memory_.report(now_s(), status_);
+        return true;
+    }
+
     void forecast(int, gr_vector_int& required) override { forecast_holding_back(*this, required); }
 
     int general_work(int, gr_vector_int& available, gr_vector_const_void_star& in,
@@ -83,6 +100,8 @@ public:
     }
 
 private:
+    double now_s() const { return samples_ / rate_; }
+
     void receive(const gr_vector_const_void_star& in, int from, int to)
     {
         for (int first = from, count; first < to; first += count) {
@@ -110,7 +129,7 @@ private:
 
     void obey(const tag_t& tag)
     {
-        clock_.obey(tag, samples_ / rate_);
+        clock_.obey(tag, now_s());
         if (tag.key == frequency_key_ && number_in(tag.value)) {
             // Radios report the frequency that they reached, which may be a few hertz off.
             const double centre_hz = *number_in(tag.value);
@@ -124,12 +143,15 @@ private:
 
     void publish()
     {
+        memory_.tend(now_s());
         {
             const std::lock_guard lock(mutex_);
             for (ais::Burst& burst : found_) {
                 ++(burst.crc_ok() ? status_.messages : status_.failed_bursts);
+                status_.aided_messages += burst.aided;
                 burst.station = station_;
             }
+            memory_.report(now_s(), status_);
             status_.samples = samples_;
             const ais::InputTotals input = kernel_.input_totals();
             status_.invalid_samples = input.invalid;
@@ -155,6 +177,7 @@ private:
     }
 
     const pmt::pmt_t port_ = pmt::intern("bursts"), frequency_key_ = pmt::intern("rx_freq");
+    MemoryKeeper memory_;
     ais::Receiver kernel_;
     const double rate_;
     double centre_hz_;
@@ -173,13 +196,14 @@ private:
 } // namespace
 
 receiver::sptr receiver::make(double sample_rate, double center_freq, int antennas,
-                              const std::string& format)
+                              const std::string& format, bool memory)
 {
     ais::check_receiver_limits(sample_rate, center_freq, antennas);
     const auto layout = io::SampleFormat::parse(format);
     if (!layout.complex)
         throw std::invalid_argument("the receiver takes complex samples, not " + format);
-    return gnuradio::make_block_sptr<receiver_impl>(sample_rate, center_freq, antennas, layout);
+    return gnuradio::make_block_sptr<receiver_impl>(sample_rate, center_freq, antennas, layout,
+                                                    memory);
 }
 
 } // namespace gr::sparseais

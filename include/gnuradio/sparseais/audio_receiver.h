@@ -14,13 +14,16 @@ public:
     using sptr = std::shared_ptr<audio_receiver>;
 
     /// `channels` names the inputs: "A", "B", "AB" or "BA". Throws std::invalid_argument for
-    /// others, or for a rate outside 11025 S/s to 1 MS/s.
-    static sptr make(double sample_rate, const std::string& channels = "A");
+    /// others, or for a rate outside 11025 S/s to 1 MS/s. `memory` is as the receiver's.
+    static sptr make(double sample_rate, const std::string& channels = "A", bool memory = true);
 
     virtual std::string channels() const = 0;
 
     /// Names the station in each burst from now on.
     virtual void set_station(const std::string& name) = 0;
+
+    /// As the receiver's.
+    virtual void keep_memory_in(const std::string& path) = 0;
 
     /// Safe to call while the flowgraph runs. It has no ppm, clipping or failed bursts.
     virtual receiver_status status() const = 0;

@@ -31,6 +31,12 @@ struct receiver_status {
     std::uint64_t failed_bursts = 0;
     /// How far the ships' carriers lie above nominal. A tuner whose crystal runs fast reads low.
     std::optional<double> ppm;
+    /// Those of the messages that needed the ship memory, and the ships in it.
+    std::uint64_t aided_messages = 0, ships = 0;
+    /// Seconds since midnight at the newest sample, as the ships tell it.
+    std::optional<double> utc_s;
+    /// What is wrong with the memory's file, or empty.
+    std::string memory_fault;
 };
 
 /// Finds and decodes AIS bursts on both channels.
@@ -44,14 +50,19 @@ public:
 
     /// Throws std::invalid_argument if a limit is passed or no AIS channel lies inside the band.
     /// With a `format` such as "cu8", each item is one sample as a recording stores it.
+    /// With `memory`, it remembers the ships, and decodes known ones at lower levels.
     static sptr make(double sample_rate, double center_freq = 162e6, int antennas = 1,
-                     const std::string& format = "cf32");
+                     const std::string& format = "cf32", bool memory = true);
 
     /// The channels inside the band, such as "AB". C and D are channels 75 and 76.
     virtual std::string channels() const = 0;
 
     /// Names the station in each burst from now on.
     virtual void set_station(const std::string& name) = 0;
+
+    /// Keeps the ship memory in this file from one run to the next. It is loaded now, and saved
+    /// every five minutes and at the end. Call it before the flowgraph starts.
+    virtual void keep_memory_in(const std::string& path) = 0;
 
     /// Safe to call while the flowgraph runs.
     virtual receiver_status status() const = 0;

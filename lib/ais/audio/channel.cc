@@ -48,6 +48,15 @@ BitLevels Channel::whiten(const BitLevels& levels) const
     return out;
 }
 
+std::array<float, Channel::patterns> Channel::expected_levels() const
+{
+    std::array<float, patterns> expected{};
+    for (unsigned recent = 0; recent < patterns; ++recent)
+        for (int k = 0; k < symbol_taps; ++k)
+            expected[recent] += (recent >> k & 1 ? 1 : -1) * weights[k];
+    return expected;
+}
+
 Evidence::Evidence(const BitLevels& levels, const Symbols& symbols, const Channel* guide)
 {
     Eigen::Map<Products> products(products_.data());

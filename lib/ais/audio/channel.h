@@ -24,12 +24,17 @@ struct Channel {
     /// Errors follow Student's t with this many degrees of freedom, since weak FM has clicks.
     static constexpr int freedom = 3;
 
+    static constexpr unsigned patterns = 1 << symbol_taps;
+
     std::array<float, terms> weights{};
     /// Scale of the prediction's error.
     float noise = 0;
 
     /// The levels, less the part of their prediction that depends on no symbol.
     BitLevels whiten(const BitLevels& levels) const;
+    /// The part that the symbols' own weights give. An index has a bit per symbol, the latest
+    /// lowest.
+    std::array<float, patterns> expected_levels() const;
 };
 
 /// Sums for a least-squares fit of a Channel, which can be carried from burst to burst.

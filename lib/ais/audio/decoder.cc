@@ -14,6 +14,8 @@ constexpr std::size_t usual_bits = preamble_bits + 168 + crc_bits;
 /// The best symbols for plain noise leave half of it unexplained.
 constexpr float most_unexplained_at_first = 0.48f, most_unexplained = 0.4f;
 
+} // namespace
+
 void normalise(BitLevels& levels, const Symbols& preamble)
 {
     const float mean = std::accumulate(&levels[8], &levels[training_bits], 0.0f) / 16;
@@ -24,11 +26,8 @@ void normalise(BitLevels& levels, const Symbols& preamble)
         level = (level - mean) / gain;
 }
 
-} // namespace
-
-Reading Decoder::decode(BitLevels levels, const Symbols& preamble)
+Reading Decoder::decode(const BitLevels& levels, const Symbols& preamble)
 {
-    normalise(levels, preamble);
     Reading reading = refine(levels, preamble, learnt_);
     // This transmitter may be unlike the earlier ones.
     if (reading.payload.empty() && !learnt_.empty())

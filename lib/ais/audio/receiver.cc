@@ -17,15 +17,22 @@ constexpr float largest_sample = 1e12f;
 /// Undoes a de-emphasis of 160 us, which is near enough to any in use.
 constexpr float emphasis = 0.85f;
 /// Five slots, with the most stuffing that they can need.
-constexpr int longest_bits = 6 * slot_bits;
+constexpr int longest_bits =
+    preamble_bits + (8 * max_payload_bytes + crc_bits) * 6 / 5 + 2 * flag_bits;
 constexpr int preamble_samples = preamble_bits * samples_per_bit;
 /// A transmitter's first bits are often lost in its ramp.
 constexpr int first_matched_bit = 2;
 constexpr float least_score = 0.66f;
+/// Where known ships start. Noise reaches it in one slot of three.
+constexpr float least_faint_score = 0.56f;
+/// The memory gets this many tries at one preamble.
+constexpr int most_aided_tries = 4;
 /// Training is periodic, so a preamble also matches early, but less well by more than this.
 constexpr float score_margin = 0.1f;
 /// A steady 2400 Hz tone matches every second bit, for longer than any training does.
 constexpr int most_repeats = 20;
+
+double toa_of(double at) { return (at - samples_per_bit / 2) / burst_rate; }
 
 using Scores = std::array<float, block + 2>;
 
@@ -67,12 +74,14 @@ Scores correlate(const float* samples, const Symbols& preamble)
 
 } // namespace
 
-Receiver::Receiver(double sample_rate, char channel)
-    : channel_(channel),
+Receiver::Receiver(double sample_rate, char channel, memory::ShipMemory* ships)
+    : channel_(channel), ships_(ships),
       step_(sample_rate / burst_rate), preambles_{preamble_symbols(1, 0), preamble_symbols(1, 1)}
 {
     if (!(sample_rate >= min_rate && sample_rate <= max_rate))
         throw std::invalid_argument("the rate of discriminator audio must be 11025 S/s to 1 MS/s");
+    if (ships)
+        aided_.emplace(*ships, channel);
     bank_ = resampling_bank(pass_hz / sample_rate, stop_hz / sample_rate);
     input_.resize(bank_.length / 2 - 1);
     // Silence ahead of the stream lets a burst start with its first sample.
@@ -110,19 +119,27 @@ void Receiver::take(const float* samples, std::size_t count, std::vector<Burst>&
     input_.insert(input_.end(), samples, samples + count);
     while (input_.size() > (block + 2) * step_ + bank_.length + 2) {
         resample_block();
-        const auto known = matches_.size();
-        find_matches(0);
-        find_matches(1);
-        std::stable_sort(matches_.begin() + known, matches_.end(),
+        std::vector<Match> found;
+        find_matches(0, found);
+        find_matches(1, found);
+        std::stable_sort(found.begin(), found.end(),
                          [](const Match& a, const Match& b) { return a.at < b.at; });
+        for (const Match& match : found) {
+            if (match.score > least_score)
+                matches_.push_back(match);
+            if (ships_)
+                faint_matches_.push_back(match);
+        }
 
         const std::int64_t ready = view_end_ - longest_bits * samples_per_bit - preamble_samples;
         try_matches(ready, bursts);
-        if (ready > view_start_ + 16 * block) {
+        try_with_memory(ready - preamble_samples, bursts);
+        if (const std::int64_t needed = ready - 2 * preamble_samples;
+            needed > view_start_ + 16 * block) {
             for (auto& view : views_)
                 view.samples.erase(view.samples.begin(),
-                                   view.samples.begin() + (ready - view_start_));
-            view_start_ = ready;
+                                   view.samples.begin() + (needed - view_start_));
+            view_start_ = needed;
         }
     }
 }
@@ -142,7 +159,7 @@ void Receiver::resample_block()
     input_start_ = needed;
 }
 
-void Receiver::find_matches(int view)
+void Receiver::find_matches(int view, std::vector<Match>& found) const
 {
     const std::int64_t first = view_end_ - block - preamble_samples;
     for (const int first_training_bit : {0, 1}) {
@@ -150,9 +167,9 @@ void Receiver::find_matches(int view)
             correlate(&views_[view].samples[first - view_start_], preambles_[first_training_bit]);
         for (int n = 1; n <= block; ++n) {
             const float before = scores[n - 1], score = scores[n], after = scores[n + 1];
-            if (score > least_score && score > before && score >= after) {
+            if (score > least_faint_score && score > before && score >= after) {
                 const double shift = 0.5 * (before - after) / (before - 2 * score + after);
-                matches_.push_back({first + n + shift, score, view, first_training_bit});
+                found.push_back({first + n + shift, score, view, first_training_bit});
             }
         }
     }
@@ -177,7 +194,7 @@ void Receiver::try_matches(double before, std::vector<Burst>& bursts)
 
 void Receiver::try_match(const Match& match, std::vector<Burst>& bursts)
 {
-    if (match.at < busy_until_)
+    if (is_taken(match))
         return;
     int repeats = 0;
     for (const Match& rival : matches_)
@@ -191,23 +208,81 @@ void Receiver::try_match(const Match& match, std::vector<Burst>& bursts)
     if (repeats > most_repeats)
         return;
 
-    View& view = views_[match.view];
-    const double whole = std::floor(match.at), share = match.at - whole;
-    const float* samples = &view.samples[whole - view_start_];
-    BitLevels levels(longest_bits);
-    for (int n = 0; n < longest_bits; ++n, samples += samples_per_bit)
-        levels[n] = samples[0] + share * (samples[1] - samples[0]);
-    Reading reading = view.decoder.decode(std::move(levels), preambles_[match.first_training_bit]);
-    if (reading.payload.empty())
-        return;
+    Reading reading = views_[match.view].decoder.decode(levels_at(match, longest_bits),
+                                                        preambles_[match.first_training_bit]);
+    if (!reading.payload.empty())
+        give_out(match, std::move(reading), false, bursts);
+}
 
-    busy_until_ = match.at + (reading.symbols.size() - flag_bits) * samples_per_bit;
+void Receiver::try_with_memory(double before, std::vector<Burst>& bursts)
+{
+    while (!faint_matches_.empty() && faint_matches_.front().at < before) {
+        const double first = faint_matches_.front().at;
+        std::vector<Match> near;
+        for (; !faint_matches_.empty() && faint_matches_.front().at < first + preamble_samples / 2;
+             faint_matches_.pop_front())
+            if (is_worth_a_try(faint_matches_.front()))
+                near.push_back(faint_matches_.front());
+        std::stable_sort(near.begin(), near.end(),
+                         [](const Match& a, const Match& b) { return a.score > b.score; });
+        near.resize(std::min<std::size_t>(near.size(), most_aided_tries));
+        for (const Match& match : near) {
+            if (is_taken(match) || ration_.left(match.at) < 0)
+                continue;
+            Reading reading = aided_->decode(levels_at(match, AidedDecoder::bits),
+                                             preambles_[match.first_training_bit],
+                                             views_[match.view].decoder.learnt(), toa_of(match.at));
+            ration_.charge(match.at, aided_->work());
+            if (!reading.payload.empty())
+                give_out(match, std::move(reading), true, bursts);
+        }
+    }
+}
+
+bool Receiver::is_worth_a_try(const Match& match) const
+{
+    if (!ships_->headers().size() || is_taken(match))
+        return false;
+    return match.score > least_score || ships_->is_in_a_window(toa_of(match.at));
+}
+
+/// One radio hears one burst at a time, so no other starts in a decoded one or just before it.
+bool Receiver::is_taken(const Match& match) const
+{
+    return std::any_of(decoded_.begin(), decoded_.end(), [&](const auto& span) {
+        return match.at > span.first - 2 * preamble_samples && match.at < span.second;
+    });
+}
+
+BitLevels Receiver::levels_at(const Match& match, int bits) const
+{
+    const double whole = std::floor(match.at), share = match.at - whole;
+    const float* samples = &views_[match.view].samples[whole - view_start_];
+    BitLevels levels(bits);
+    for (int n = 0; n < bits; ++n, samples += samples_per_bit)
+        levels[n] = samples[0] + share * (samples[1] - samples[0]);
+    normalise(levels, preambles_[match.first_training_bit]);
+    return levels;
+}
+
+void Receiver::give_out(const Match& match, Reading reading, bool aided, std::vector<Burst>& bursts)
+{
+    constexpr std::size_t spans_kept = 4;
+    decoded_.emplace_back(match.at,
+                          match.at + (reading.symbols.size() - flag_bits) * samples_per_bit);
+    if (decoded_.size() > spans_kept)
+        decoded_.pop_front();
     Burst& burst = bursts.emplace_back();
     burst.channel = channel_;
-    burst.toa_s = (match.at - samples_per_bit / 2) / burst_rate;
+    burst.toa_s = toa_of(match.at);
     burst.freq_offset_hz = burst.snr_db = NAN;
+    burst.aided = aided;
     burst.payload = std::move(reading.payload);
     burst.symbols = std::move(reading.symbols);
+    if (!ships_)
+        return;
+    ships_->learn(burst);
+    burst.slot = ships_->slot_at(burst.toa_s);
 }
 
 } // namespace gr::sparseais::ais::audio

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include "ais/audio/aided_decoder.h"
 #include "ais/audio/decoder.h"
 #include "ais/burst.h"
+#include "ais/memory/ration.h"
 #include "dsp/vector_ops.h"
 
 #include <deque>
@@ -17,8 +19,8 @@ constexpr double min_rate = 11025, max_rate = 1e6;
 /// audio does not hold them. The result does not depend on how the stream is cut.
 class Receiver {
 public:
-    /// Throws std::invalid_argument for a rate out of range.
-    Receiver(double sample_rate, char channel);
+    /// Throws std::invalid_argument for a rate out of range. `ships` may be null.
+    Receiver(double sample_rate, char channel, memory::ShipMemory* ships);
 
     /// Appends the bursts that these samples complete.
     void process(const float* samples, std::size_t count, std::vector<Burst>& bursts);
@@ -47,11 +49,19 @@ private:
 
     void take(const float* samples, std::size_t count, std::vector<Burst>& bursts);
     void resample_block();
-    void find_matches(int view);
+    void find_matches(int view, std::vector<Match>& found) const;
     void try_matches(double before, std::vector<Burst>& bursts);
     void try_match(const Match& match, std::vector<Burst>& bursts);
+    void try_with_memory(double before, std::vector<Burst>& bursts);
+    bool is_worth_a_try(const Match& match) const;
+    bool is_taken(const Match& match) const;
+    BitLevels levels_at(const Match& match, int bits) const;
+    void give_out(const Match& match, Reading reading, bool aided, std::vector<Burst>& bursts);
 
     char channel_;
+    memory::ShipMemory* ships_;
+    std::optional<AidedDecoder> aided_;
+    memory::Ration ration_;
     double step_;
     FilterBank bank_;
     std::vector<float> input_;
@@ -59,8 +69,10 @@ private:
     /// As it comes, and with de-emphasis undone.
     std::array<View, 2> views_;
     std::array<Symbols, 2> preambles_;
-    std::deque<Match> matches_;
-    double busy_until_ = -HUGE_VAL;
+    /// For the blind search; and for the memory's, which comes later and takes fainter ones too.
+    std::deque<Match> matches_, faint_matches_;
+    /// Where the last few decoded bursts start and end.
+    std::deque<std::pair<double, double>> decoded_;
     std::uint64_t invalid_ = 0;
     std::optional<float> first_sample_;
     bool alive_ = false;

@@ -2,7 +2,7 @@
 #include "ais/audio/search.h"
 
 #include "ais/protocol/frame.h"
-#include "ais/protocol/plausibility.h"
+#include "ais/protocol/oddity.h"
 
 #include <algorithm>
 #include <cmath>
@@ -10,10 +10,9 @@
 namespace gr::sparseais::ais::audio {
 namespace {
 
-constexpr unsigned recent_mask = (1 << Channel::symbol_taps) - 1;
 constexpr int stuffed_ones = 5, flag_ones = 6, closed = 7;
 /// A wrong sequence passes the CRC once in 2^15 tries, so only likely ones get a try.
-constexpr float least_chance = 0.02f;
+constexpr float least_chance = 0.02f, sure_chance = 0.9f;
 /// Mean log-likelihood per bit below which the burst is over and noise has returned.
 constexpr float lost_fit = -1.6f;
 
@@ -84,7 +83,11 @@ void keep_likeliest(std::vector<Path>& paths, float best, std::size_t width)
 Payload checked_payload(const Symbols& symbols, float chance)
 {
     const auto payload = deframe(&symbols[preamble_bits - 1], symbols.size() - preamble_bits + 1);
-    return payload && (chance > 0.9f || plausible(*payload)) ? *payload : Payload();
+    if (!payload)
+        return {};
+    // The odder a message, the likelier its sequence must be.
+    const float needed = std::min(sure_chance, least_chance * std::exp(oddity_cost(*payload) / 2));
+    return chance >= needed ? *payload : Payload();
 }
 
 } // namespace
@@ -92,10 +95,7 @@ Payload checked_payload(const Symbols& symbols, float chance)
 Reading search(const BitLevels& levels, const Symbols& preamble, const Channel& channel, int width)
 {
     const BitLevels white = channel.whiten(levels);
-    std::array<float, recent_mask + 1> expected{};
-    for (unsigned recent = 0; recent <= recent_mask; ++recent)
-        for (int k = 0; k < Channel::symbol_taps; ++k)
-            expected[recent] += (recent >> k & 1 ? 1 : -1) * channel.weights[k];
+    const auto expected = channel.expected_levels();
     const float sharpness = 1 / (Channel::freedom * channel.noise * channel.noise);
 
     std::vector<Path> paths(1), grown;
@@ -113,7 +113,7 @@ Reading search(const BitLevels& levels, const Symbols& preamble, const Channel& 
                 if (!next.frame(high == (path.recent & 1)))
                     continue;
                 next.append(high);
-                const float miss = white[n] - expected[next.recent & recent_mask] -
+                const float miss = white[n] - expected[next.recent % Channel::patterns] -
                                    channel.weights[Channel::slow_symbols] * next.slow;
                 const float spread = 1 + sharpness * miss * miss;
                 static_assert((Channel::freedom + 1) / 2 == 2);

@@ -1,0 +1,217 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "ais/memory/aided_decoder.h"
+
+#include "dsp/vector_ops.h"
+
+#include <numeric>
+
+namespace gr::sparseais::ais::memory {
+namespace {
+
+constexpr Effort quick{{2e-5f, 64}, {1e-6f, 1000}}, wide{{5e-7f, 300}, {2e-7f, 4000}};
+/// In nats. A burst at -2 dB scores 35, give or take 7. Another ship's data score 10 to 20.
+constexpr float least_header_score = 21;
+/// In nats. The last byte of a header holds two bits that may have changed.
+constexpr float most_header_misfit = 7;
+/// In nats. Noise scores about 0, and a known ship at -2 dB some 14.
+constexpr float least_header_log_odds = 5;
+/// N0/Eb of 10 dB. The waveform's model is no better than that.
+constexpr float least_noise = 0.1f;
+/// Another burst's spectrum peaks where the symbols differ, so it does more harm than white noise
+/// of its power.
+constexpr float interference_factor = 1.4f;
+/// The variance of the gain's step in a bit, for an h that is up to 0.05 off and a carrier that
+/// only the preamble has shown.
+constexpr float strangers_walk = 0.03f;
+
+/// Noise for each bit from a rough measure of it. What exceeds `floor` by more than chance,
+/// over the burst or over a few bytes, is interference. One bit's measure has the deviation
+/// `scatter` without it, and the mean has `bias` besides.
+void smooth_noise(const std::vector<float>& measured, float floor, float scatter, float bias,
+                  std::vector<float>& noise)
+{
+    constexpr int half_window = 12;
+    const int count = measured.size();
+    const float mean = std::accumulate(measured.begin(), measured.end(), 0.0f) / count;
+    const float everywhere =
+        std::max(0.0f, mean - floor - bias - scatter / std::sqrt(float(count)));
+    const float chance = bias + 3 * (scatter + everywhere) / std::sqrt(2.0f * half_window);
+    float local = std::accumulate(measured.begin(), measured.begin() + 2 * half_window, 0.0f);
+    for (int bit = 0; bit < static_cast<int>(noise.size()); ++bit) {
+        if (bit > half_window && bit + half_window <= count)
+            local += measured[bit + half_window - 1] - measured[bit - half_window - 1];
+        const float here = local / (2 * half_window) - floor;
+        // The surer it is that something is there, the less of the margin is kept.
+        const float above = here - everywhere;
+        const float excess = everywhere + std::max(0.0f, std::min(above, 3 * (above - chance)));
+        noise[bit] = std::max(least_noise, floor + interference_factor * excess);
+    }
+}
+
+float floor_for(const Match& match, const NoiseLevel& noise)
+{
+    return noise.density / (samples_per_bit * match.amplitude * match.amplitude);
+}
+
+/// The noise's density, with all else that these samples hold counted in.
+float density_with_bursts(Input samples, int count, const NoiseLevel& noise)
+{
+    const float power = correlate(samples, samples, count).real() / count;
+    return noise.density + samples_per_bit / 2 * std::max(0.0f, power - noise.power);
+}
+
+} // namespace
+
+void AidedDecoder::bring_in(Input stream, const Match& match, int bits)
+{
+    const int count = in_samples(bits);
+    normalise(stream + std::lround(match.where.at), count, 0, match.where.carrier, match.amplitude,
+              samples_.resize(count));
+    noise_.resize(bits);
+}
+
+void AidedDecoder::gauge_noise_by_power(const Match& match, const NoiseLevel& noise)
+{
+    const float floor = floor_for(match, noise);
+    const float expected = 1 + noise.power / (match.amplitude * match.amplitude);
+    const Input samples = samples_.data();
+    per_bit_.assign(noise_.size(), floor - expected);
+    for (int n = 0; n < samples_.size(); ++n)
+        per_bit_[n / samples_per_bit] += std::norm(samples[n]) / samples_per_bit;
+    // The header gave the burst's own power only roughly.
+    smooth_noise(per_bit_, floor, std::sqrt(floor * (2 + 2.5f * floor)),
+                 0.05f + 0.25f * std::sqrt(floor), noise_);
+}
+
+bool AidedDecoder::gauge_noise_by_residual(const Symbols& symbols, float floor)
+{
+    constexpr float tolerance = 1.12f;
+    signal_.residuals(symbols, per_bit_);
+    assumed_noise_ = noise_;
+    smooth_noise(per_bit_, floor, floor, 0, noise_);
+    return std::equal(noise_.begin() + preamble_bits, noise_.end(),
+                      assumed_noise_.begin() + preamble_bits,
+                      [](float found, float assumed) { return found < tolerance * assumed; });
+}
+
+void AidedDecoder::start_signal(const Match& match, const Transmitter& transmitter)
+{
+    const float noise = noise_[noise_.size() / 2];
+    const float gain = transmitter.best_tracker_gain(noise, match.where.carrier_sigma * burst_rate);
+    signal_.start(samples_.data(), transmitter.h, transmitter.bt,
+                  (match.where.at - std::lround(match.where.at)) / samples_per_bit, noise_.data(),
+                  noise * gain * gain / (1 - gain));
+}
+
+std::optional<Sender> AidedDecoder::identify(Input stream, const Match& preamble,
+                                             int first_training_bit, const NoiseLevel& noise,
+                                             const HeaderIndex& index)
+{
+    bring_in(stream, preamble, decltype(headers_)::symbols);
+    gauge_noise_by_power(preamble, noise);
+    signal_.start(samples_.data(), nominal_h, nominal_bt,
+                  (preamble.where.at - std::lround(preamble.where.at)) / samples_per_bit,
+                  noise_.data(), strangers_walk);
+    const auto found =
+        headers_.run(signal_, preamble_symbols(preamble.polarity, first_training_bit), index);
+    return found.log_odds > least_header_log_odds ? std::optional(found.sender) : std::nullopt;
+}
+
+std::optional<Match> AidedDecoder::rival_preamble(Input stream, const Match& preamble,
+                                                  int first_training_bit, const NoiseLevel& noise)
+{
+    constexpr float least_amplitude_ratio = 0.87f;
+    trial_.set(preamble_symbols(1, first_training_bit), nominal_h, nominal_bt);
+    Match best;
+    for (const double bits : {-3.25, 3.5}) {
+        const Whereabouts around{preamble.where.at + bits * samples_per_bit, slot_bits,
+                                 preamble.where.carrier, 20 / burst_rate};
+        if (const Match match = trial_.find(stream, around, noise.density);
+            match.score > best.score)
+            best = match;
+    }
+    return best.amplitude > least_amplitude_ratio * preamble.amplitude ? std::optional(best)
+                                                                       : std::nullopt;
+}
+
+std::optional<AidedDecoder::Sighting> AidedDecoder::sight(Input stream, const Whereabouts& guess,
+                                                          const NoiseLevel& noise, const Ship& ship)
+{
+    constexpr int bits = preamble_bits + HeaderIndex::bits;
+    const Transmitter& transmitter = ship.transmitter;
+    const float density =
+        density_with_bursts(stream + std::lround(guess.at), in_samples(bits), noise);
+    Sighting best{};
+    for (const auto& [form, header] : ship.headers()) {
+        Symbols symbols = header_symbols(header, transmitter.first_training_bit);
+        trial_.set(symbols, transmitter.h, transmitter.bt);
+        const Match match = trial_.find(stream, guess, density);
+        if (match.score > best.match.score) {
+            best = {form, std::move(symbols), match};
+            std::swap(header_, trial_);
+        }
+    }
+    for (auto& symbol : best.symbols)
+        symbol *= best.match.polarity;
+    return best.match.score > least_header_score ? std::optional(best) : std::nullopt;
+}
+
+bool AidedDecoder::confirm(Input stream, const Sighting& sighting, const NoiseLevel& noise,
+                           const Transmitter& transmitter)
+{
+    bring_in(stream, sighting.match, sighting.symbols.size());
+    gauge_noise_by_power(sighting.match, noise);
+    start_signal(sighting.match, transmitter);
+    return misfit(signal_, sighting.symbols, sighting.symbols.size() - 1) < most_header_misfit;
+}
+
+AidedDecoder::Result AidedDecoder::decode(Input stream, const Sighting& sighting,
+                                          const NoiseLevel& noise, const Ship& ship,
+                                          const Occasion& occasion, bool thorough)
+{
+    const Transmitter& transmitter = ship.transmitter;
+    const int polarity = sighting.match.polarity, bits = most_symbols(sighting.form.bytes);
+    const Symbols preamble = preamble_symbols(polarity, transmitter.first_training_bit);
+    const float floor = floor_for(sighting.match, noise);
+    Result result;
+    Payload gauged_by;
+    result.match = sighting.match;
+    // A verdict stands only if the noise that its message leaves is what the search assumed.
+    const auto search = [&](const Effort& effort) {
+        start_signal(result.match, transmitter);
+        result.verdict =
+            search_.run(signal_, preamble, prior_, ship.sender, sighting.form.type, effort);
+        if (result.verdict.payload.empty())
+            return false;
+        const Symbols& symbols = result.verdict.symbols;
+        const int read = std::min<int>(symbols.size(), bits);
+        if (!gauge_noise_by_residual({symbols.begin(), symbols.begin() + read}, floor) &&
+            result.verdict.payload != gauged_by)
+            result.verdict.risk = std::max(result.verdict.risk, 2 * most_risk);
+        gauged_by = result.verdict.payload;
+        result.crowded = noise_[bits / 2] > std::max(1.5f * floor, 2 * least_noise);
+        return true;
+    };
+    model_.predict(ship, occasion, sighting.form, prior_);
+    bring_in(stream, result.match, bits);
+    gauge_noise_by_power(result.match, noise);
+    const bool found = search(quick);
+    if (result.accepted() || !(found || thorough))
+        return result;
+    if (found) {
+        // Even a wrong message is mostly right, and shows the timing and carrier better than a
+        // header.
+        Whereabouts around = result.match.where;
+        around.at_sigma *= 3;
+        around.carrier_sigma *= 3;
+        trial_.set(result.verdict.symbols, transmitter.h, transmitter.bt);
+        const Match whole = trial_.find(stream, around, noise.density * noise_[bits / 2] / floor);
+        if (whole.polarity > 0 && whole.amplitude > 0.7f * result.match.amplitude)
+            result.match.where = whole.where;
+        bring_in(stream, result.match, bits);
+    }
+    search(thorough ? wide : quick);
+    return result;
+}
+
+} // namespace gr::sparseais::ais::memory

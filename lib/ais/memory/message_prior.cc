@@ -1,0 +1,169 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "ais/memory/message_prior.h"
+
+#include "ais/protocol/frame.h"
+
+#include <utility>
+
+namespace gr::sparseais::ais::memory {
+
+void MessagePrior::reset(int bytes)
+{
+    bytes_ = bytes;
+    boxes_.clear();
+    fields_.clear();
+    pieces_.clear();
+    variants_.clear();
+    trees_.assign(256, 0.5f);
+    cache_.fill({});
+}
+
+int MessagePrior::add_field(int offset, int width)
+{
+    const int first_box = boxes_.size();
+    fields_.push_back({offset, width, first_box, first_box});
+    return fields_.size() - 1;
+}
+
+void MessagePrior::add_box(const Box& box)
+{
+    if (!(box.mass > 0 && box.to > box.from))
+        return;
+    boxes_.push_back(box);
+    ++fields_.back().end_box;
+}
+
+void MessagePrior::add_variant(float weight, const std::vector<int>& fields)
+{
+    const int first_piece = pieces_.size();
+    int byte_start = first_piece;
+    for (const int number : fields) {
+        const FieldPrior& prior = fields_[number];
+        for (int at = prior.offset, end = at + prior.width; at < end;) {
+            const int width = std::min(end - at, 8 - at % 8);
+            pieces_.push_back({number, at - prior.offset, width, end - at - width, 0, false});
+            at += width;
+            if (at % 8 == 0) {
+                std::reverse(pieces_.begin() + byte_start, pieces_.end());
+                for (; byte_start < static_cast<int>(pieces_.size()); ++byte_start)
+                    pieces_[byte_start].carried = pieces_.size() - 1;
+            }
+        }
+    }
+    pieces_.back().last = true;
+    variants_.push_back({weight, first_piece, static_cast<int>(pieces_.size())});
+}
+
+double MessagePrior::log_probability(const Payload& message) const
+{
+    double total = 0;
+    for (const Variant& variant : variants_) {
+        double chance = variant.weight;
+        for (int k = variant.first_piece; k < variant.end_piece; ++k) {
+            if (pieces_[k].bits_above)
+                continue;
+            const FieldPrior& prior = fields_[pieces_[k].field];
+            const double value = field(message, prior.offset, prior.width);
+            double mass = 0, whole = 0;
+            for (int b = prior.first_box; b < prior.end_box; ++b) {
+                mass += boxes_[b].mass_within(value, value + 1);
+                whole += boxes_[b].mass_within(0, 1 << prior.width);
+            }
+            chance *= mass / whole;
+        }
+        total += chance;
+    }
+    return std::log(total);
+}
+
+MessagePrior::Cursor MessagePrior::start(int variant)
+{
+    Cursor at;
+    at.piece = variants_[variant].first_piece;
+    open_piece(at);
+    return at;
+}
+
+void MessagePrior::finish_piece(Cursor& at)
+{
+    if (at.in_byte == 8) {
+        at.recent = at.recent << 8 | at.byte;
+        at.byte = at.in_byte = 0;
+    }
+    if (pieces_[at.piece++].last)
+        return;
+    open_piece(at);
+}
+
+void MessagePrior::open_piece(Cursor& at)
+{
+    const Piece& piece = pieces_[at.piece];
+    at.tree = tree_for(piece, at.recent & ((1u << piece.bits_above) - 1));
+    at.low_bits = at.in_piece = 0;
+}
+
+std::uint64_t MessagePrior::context(const Cursor& at)
+{
+    const Piece& carried = pieces_[pieces_[at.piece].carried];
+    // Values that only the guess at any value allows have one tree, so they do not stay apart.
+    const std::uint64_t tree = tree_for(carried, at.recent & ((1u << carried.bits_above) - 1));
+    return tree << 24 | at.byte << 16 | at.piece;
+}
+
+int MessagePrior::tree_for(const Piece& piece, std::uint32_t above)
+{
+    const std::uint64_t key = std::uint64_t(piece.field << 5 | piece.bits_above) << 32 | above;
+    CachedTree& cached = cache_[key * 0x9E3779B97F4A7C15 >> 56];
+    if (cached.key != key)
+        cached = {key, grow_tree(piece, above)};
+    return cached.tree;
+}
+
+int MessagePrior::grow_tree(const Piece& piece, std::uint32_t above)
+{
+    const int cells = 1 << piece.width;
+    const double cell = 1 << piece.bits_below, origin = cell * cells * above;
+    // Tiny, so that a value which no box holds has even odds in its remaining bits.
+    float everywhere = 1e-30f, mass[256];
+    bool flat = true;
+    const FieldPrior& prior = fields_[piece.field];
+    for (int b = prior.first_box; b < prior.end_box; ++b) {
+        const Box& box = boxes_[b];
+        const double from = (box.from - origin) / cell, to = (box.to - origin) / cell;
+        if (to <= 0 || from >= cells)
+            continue;
+        const float density = box.mass / (to - from);
+        if (from <= 0 && to >= cells) {
+            everywhere += density;
+            continue;
+        }
+        if (std::exchange(flat, false))
+            std::fill_n(mass, cells, 0.0f);
+        const int first = std::max(from, 0.0), last = std::min<double>(to, cells - 1);
+        const auto covered = [&](int k) {
+            return std::min<double>(to, k + 1) - std::max<double>(from, k);
+        };
+        mass[first] += density * covered(first);
+        for (int k = first + 1; k < last; ++k)
+            mass[k] += density;
+        if (last > first)
+            mass[last] += density * covered(last);
+    }
+    if (flat)
+        return 0;
+    for (int k = 0; k < cells; ++k)
+        mass[k] += everywhere;
+    const int tree = trees_.size();
+    trees_.resize(tree + cells);
+    for (int half = cells / 2; half > 0; half /= 2) {
+        float* chances = &trees_[tree + half];
+        for (int k = 0; k < half; ++k) {
+            const float one = mass[half + k], both = mass[k] + one;
+            chances[k] = one / both;
+            mass[k] = both;
+        }
+    }
+    return tree;
+}
+
+} // namespace gr::sparseais::ais::memory
