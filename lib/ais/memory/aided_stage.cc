@@ -5,7 +5,7 @@ namespace gr::sparseais::ais::memory {
 namespace {
 
 /// The blind search may hold a burst of five slots, but no message may be that late.
-constexpr int longest_lag = 0.09 * burst_rate;
+constexpr int longest_lag = 0.065 * burst_rate;
 /// The blind search can misplace a weak burst by a few periods of its training.
 constexpr double same_start_s = 12 / bit_rate, same_carrier_hz = 400;
 constexpr std::size_t most_given = 32;

@@ -32,8 +32,6 @@ std::vector<ais::Burst> receive(const py::array& input, double sample_rate, doub
     const py::gil_scoped_release unlocked;
     kernel.process(antennas.data(), count, found);
     kernel.flush(found);
-    std::stable_sort(found.begin(), found.end(),
-                     [](const auto& a, const auto& b) { return a.toa_s < b.toa_s; });
     return found;
 }
 
