@@ -41,7 +41,9 @@ templates:
   imports: from gnuradio import sparseais
   make: |-
     sparseais.audio_receiver(${sample_rate}, "${channels}", memory=${memory})
+    % if memory_file():
     self.${id}.keep_memory_in(${memory_file})
+    % endif
 
 documentation: |-
   Decodes AIS from an FM discriminator's audio, with one input per channel. It learns the audio path by itself, so level, offset, polarity, de-emphasis and a limited bandwidth need no setting.

@@ -47,7 +47,9 @@ templates:
   imports: from gnuradio import sparseais
   make: |-
     sparseais.receiver(${sample_rate}, ${center_freq}, ${antennas}, memory=${memory})
+    % if memory_file():
     self.${id}.keep_memory_in(${memory_file})
+    % endif
 
 documentation: |-
   Finds and decodes AIS bursts on each channel (161.975 and 162.025 MHz, and 156.775 and 156.825 MHz) that lies inside the band. It needs no tuner correction up to 60 ppm and no slot timing, and it separates bursts that collide.
