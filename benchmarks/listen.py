@@ -99,13 +99,16 @@ def soak(hours: float, folder: Path) -> Iterator[Row]:
         counting.start()
         client, _ = server.accept()
         client.sendall(struct.pack(">4sII", b"RTL0", 5, 29))
-        client.recv(1024)
+        # Closing on unread commands would reset the connection, and lose its last samples.
+        commands = threading.Thread(target=client.makefile("rb").read)
+        commands.start()
         began, memory = time.monotonic(), []
         for _ in range(loops):
             client.sendall(minute)
             memory.append(resident_mb(station.pid))
         # Only once it has read to the end does it come back for more.
-        client.close()
+        client.shutdown(socket.SHUT_WR)
+        commands.join()
         server.accept()
     elapsed, cpu = time.monotonic() - began, cpu_seconds(station.pid)
     station.terminate()

@@ -64,7 +64,10 @@ int queue_source::work(int room, gr_vector_const_void_star&, gr_vector_void_star
 {
     if (taken_ == chunk_.count) {
         // Better a counted overflow than a queue of bursts that grows without end.
-        backlog_->wait_live();
+        if (queue_->is_replay())
+            backlog_->wait();
+        else
+            backlog_->wait_live();
         auto chunk = queue_->pop(patience);
         if (!chunk)
             return queue_->ended() ? WORK_DONE : read_socket(room, outputs[0]);

@@ -58,7 +58,7 @@ public:
     {
         if (!backlog_)
             backlog_.emplace(this);
-        if (clock_)
+        if (clock_ && !clock_->is_replay())
             backlog_->wait_live();
         else
             backlog_->wait();

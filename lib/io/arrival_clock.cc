@@ -91,6 +91,7 @@ std::optional<TimeMark> ArrivalClock::stamp(std::size_t count, std::size_t waiti
     start_s += correction(latest_s - start_s, now.steady_s);
 
     const double delay_s = latest_s - start_s;
+    is_replay_ = -delay_s > overdue_s;
     const double doubt_s = std::max(fit_.doubt_s, delay_s > overdue_s ? delay_s : -delay_s);
     const double sigma_s = std::hypot(now.sigma_s, latency_s_ + tolerance_s, doubt_s);
     const bool stepped = std::abs(now.unix_offset_ns - unix_offset_ns_) > least_step_ns;

@@ -48,6 +48,9 @@ public:
     /// The part of the last mark's loss that nobody had reported.
     double silent_loss_s() const { return silent_loss_s_; }
 
+    /// Whether the samples come well ahead of real time. Their sender can then be kept waiting.
+    bool is_replay() const { return is_replay_; }
+
 private:
     /// What the delays have shown since the count last started from an arrival.
     struct Fit {
@@ -73,6 +76,7 @@ private:
     Fit fit_{};
     std::int64_t unix_offset_ns_ = 0;
     double sigma_s_ = 0, silent_loss_s_ = 0;
+    bool is_replay_ = false;
 };
 
 } // namespace gr::sparseais::io

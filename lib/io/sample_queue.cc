@@ -133,6 +133,12 @@ Mishaps SampleQueue::mishaps() const
     return mishaps_;
 }
 
+bool SampleQueue::is_replay() const
+{
+    const std::lock_guard lock(mutex_);
+    return clock_ && clock_->is_replay();
+}
+
 void SampleQueue::set_closed(bool closed)
 {
     const std::lock_guard lock(mutex_);

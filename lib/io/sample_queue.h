@@ -61,6 +61,7 @@ public:
     void blind_levels(double seconds);
 
     Mishaps mishaps() const;
+    bool is_replay() const;
 
     /// Nothing waits on a closed queue. What it holds can still be popped.
     void set_closed(bool closed);

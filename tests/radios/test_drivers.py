@@ -115,13 +115,14 @@ def test_kraken_suite_s_short_write_is_named_with_its_cure(opened):
 
 @pytest.mark.parametrize("split", [False, True])
 def test_a_byte_lost_from_rtl_tcp_is_mended(command, split):
-    """Pieces of any length hide where the buffers end, which leaves only the ships to show it."""
+    """Where the buffers end shows it without ships, unless they come in pieces of any length."""
     with MockRtlTcp(split=split).start() as radio, Listener(command, radio.name) as listener:
         listener.await_remark("receiving")
-        listener.hear(radio, seed=1)
+        listener.await_remark("the gain is now")
         radio.lose_a_byte()
-        radio.play(few_ships(radio.rate, seed=2)[1])
-        listener.await_remark("a byte was lost", patience_s=10)
+        if split:
+            radio.play(few_ships(radio.rate, seed=2)[1])
+        listener.await_remark("a byte was lost")
         listener.hear(radio, seed=3)
         listener.end()
     channels = {message["mmsi"]: message["channel"] for message in listener.messages}

@@ -24,7 +24,7 @@ def test_with_no_options_the_first_dongle_is_opened_and_its_bias_tee_left_alone(
         listener.end()
     told = radio.told
     assert [float(told[key]) for key in ("rate", "freq", "agc")] == [1536e3, 162e6, 0]
-    assert (told.get("biastee"), told["serial"], told["bufflen"]) == (None, "", "81920")
+    assert (told.get("biastee"), told["serial"], told["bufflen"]) == (None, "", "131072")
     assert told["stream"] == "CS8"
 
 

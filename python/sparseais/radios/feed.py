@@ -156,7 +156,9 @@ class Feed:
                 if self.queue.mishaps().lost_bytes > lost_bytes:
                     lost_bytes += 1
                     self._say("a byte was lost, which swapped the channels: they are right again")
-                self._follow_gain()
+                # What a server sent before it left is still read to its end.
+                with suppress(Broken):
+                    self._follow_gain()
             raise stream.link.stall() if socket.stalled() else Broken()
         finally:
             self.queue.lend(None)

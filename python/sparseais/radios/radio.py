@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 MIN_RATE, MAX_RATE = 24e3, 64e6
 #: Samples are gathered for this long. Waking for each packet would cost more than receiving does.
-BATCH_S = 0.025
+BATCH_S = 0.04
 
 
 class RadioDown(Exception):
