@@ -11,6 +11,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from itertools import chain
 from pathlib import Path
 from threading import Event, Thread
 from typing import Any
@@ -29,6 +30,8 @@ from support.sentences import encoded, tagged
 RATE = 96_000
 MESSAGES_PER_S = 35
 PIECE_S = 0.025
+WARM_UP_S = 4
+BROWSERS, STALLED = 50, 10
 # The Stockholm archipelago, whose coast is as heavy as any.
 PLACE = (59.3, 18.8)
 PAN = """const done = arguments[0], gaps = [], { map } = chart;
@@ -68,53 +71,60 @@ def watch(port: int, ending: Event) -> None:
     for path in ("", "api/tracks", "api/signals", "metrics", f"coast/9/{x}/{y}", "coast/2/2/1"):
         ask(port, path)
     serial = 0
-    while not ending.wait(0.4):
+    while not ending.wait(0.2):
         changes = json.loads(ask(port, f"api/ships?since={serial}"))
         if changes["ships"] and not serial:
             ask(port, f"api/waveform/{changes['ships'][0]['mmsi']}")
         serial = changes["serial"]
 
 
-def cost(seconds: float) -> Iterator[str]:
-    warm_s = 4
-    scene = sparseais.simulate(
-        warm_s + seconds, ships=300, load=MESSAGES_PER_S / 70, ebn0_span_db=15
-    )
-    samples = (scene.samples.view(np.float32) * 32767).astype("<i2")
-    pieces = np.array_split(samples.reshape(-1, 2), round((warm_s + seconds) / PIECE_S))
-    for name, web, browsers in (
-        ("no map", False, 0),
-        ("unwatched", True, 0),
-        ("watched", True, 50),
-    ):
-        with station("--rate", str(RATE), "--format", "cs16", web=web) as (process, port, log):
-            ending, began = Event(), time.monotonic()
-            watchers = [Thread(target=watch, args=(port, ending)) for _ in range(browsers * 4 // 5)]
-            with ExitStack() as stalled:
-                for number, piece in enumerate(pieces):
-                    time.sleep(max(0, began + number * PIECE_S - time.monotonic()))
+@contextmanager
+def browsers(port: int) -> Iterator[None]:
+    ending = Event()
+    watchers = [Thread(target=watch, args=(port, ending)) for _ in range(BROWSERS - STALLED)]
+    with ExitStack() as stalled:
+        for _ in range(STALLED):
+            client = stalled.enter_context(socket.socket())
+            client.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1024)
+            client.connect(("127.0.0.1", port))
+            client.sendall(b"GET / HTTP/1.1\r\nHost: localhost\r\n\r\n" * 20)
+        for watcher in watchers:
+            watcher.start()
+        try:
+            yield
+        finally:
+            ending.set()
+            for watcher in watchers:
+                watcher.join()
+
+
+def cost(seconds: float, names: list[str]) -> Iterator[str]:
+    """The stations hear the same air at the same time, so that the machine treats them alike."""
+    whole_s = WARM_UP_S + seconds
+    scene = sparseais.simulate(whole_s, ships=300, load=MESSAGES_PER_S / 65, ebn0_span_db=15)
+    samples = (scene.samples.view(np.float32) * 32767).astype("<i2").reshape(-1, 2)
+    options = "--rate", str(RATE), "--format", "cs16"
+    with ExitStack() as running:
+        stations = [running.enter_context(station(*options, web=n != "no map")) for n in names]
+        with ExitStack() as watching:
+            began = time.monotonic()
+            for number, piece in enumerate(np.array_split(samples, round(whole_s / PIECE_S))):
+                time.sleep(max(0, began + number * PIECE_S - time.monotonic()))
+                for process, _, _ in stations:
                     process.stdin.write(piece.tobytes())
-                    if number != round(warm_s / PIECE_S):
-                        continue
-                    cpu, since = cpu_seconds(process.pid), time.monotonic()
-                    for watcher in watchers:
-                        watcher.start()
-                    for _ in range(browsers - len(watchers)):
-                        client = stalled.enter_context(socket.socket())
-                        client.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1024)
-                        client.connect(("127.0.0.1", port))
-                        client.sendall(b"GET / HTTP/1.1\r\nHost: localhost\r\n\r\n" * 20)
-                share = (cpu_seconds(process.pid) - cpu) / (time.monotonic() - since)
-                memory = resident_mb(process.pid)
-                ending.set()
-                for watcher in watchers:
-                    watcher.join()
+                if number == round(WARM_UP_S / PIECE_S):
+                    before = [cpu_seconds(process.pid) for process, _, _ in stations]
+                    if "watched" in names:
+                        watching.enter_context(browsers(stations[names.index("watched")][1]))
+            after = [(cpu_seconds(each.pid), resident_mb(each.pid)) for each, _, _ in stations]
+        for name, (process, _, log), start, (end, memory) in zip(
+            names, stations, before, after, strict=True
+        ):
             process.stdin.close()
             process.wait()
             score = scene.score(log.read_text())
-        rate = score.sent / (warm_s + seconds)
-        heard = f"{score.found} of {score.sent} messages at {rate:.0f} a second"
-        yield f"{name}: {share:.2%} of a core, {memory:.0f} MB, {heard}"
+            heard = f"{score.found} of {score.sent} messages at {score.sent / whole_s:.0f} a second"
+            yield f"{name}: {(end - start) / seconds:.2%} of a core, {memory:.0f} MB, {heard}"
 
 
 def speed(counts: list[int]) -> Iterator[str]:
@@ -173,7 +183,9 @@ def main() -> None:
     parser.add_argument("--quick", action="store_true")
     parser.add_argument("--only", choices=["cost", "speed"])
     options = parser.parse_args()
-    parts = {"cost": cost(10 if options.quick else 60), "speed": speed([300, 5000])}
+    seconds = 10 if options.quick else 30
+    costs = chain(cost(seconds, ["no map", "unwatched"]), cost(seconds / 2, ["watched"]))
+    parts = {"cost": costs, "speed": speed([300, 5000])}
     for name, lines in parts.items():
         for line in lines if options.only in (None, name) else ():
             print(line, flush=True)

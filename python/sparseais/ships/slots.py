@@ -39,7 +39,10 @@ class SlotMap:
         if slot is None:
             slot = round((time - frame.start) / SLOT_S) % FRAME_SLOTS if frame else 0
         start = time - slot * SLOT_S
-        if not frame or abs(start - frame.start) > 30:
+        # A failed burst may be told of late, when the next frame has begun.
+        if len(self.frames) > 1 and abs(start - self.frames[-2].start) < 30:
+            frame = self.frames[-2]
+        elif not frame or abs(start - frame.start) > 30:
             if frame and 0 < start - frame.start < self._spacing_s:
                 return
             frame = self._open(Frame(start, numbered or bool(frame and frame.numbered)))

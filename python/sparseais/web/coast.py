@@ -6,8 +6,7 @@ filling by the even-odd rule gives the land. They are read in pieces, to keep a 
 """
 
 import os
-from functools import cache, lru_cache
-from threading import Lock
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -42,9 +41,10 @@ MARGIN = 1 / 64
 LEAST_RING_STEPS = 2
 MERCATOR_LIMIT_DEG = 85.2
 _RUN_POINTS = 512
-_RUNS_PER_READ = 512
+_RUNS_PER_READ = 128
+# To a degree: the finest that fits 16 bits.
+_BOX_STEPS = 180
 _POINT_BYTES = 8
-_READING = Lock()
 
 
 class _Shorelines:
@@ -60,20 +60,22 @@ class _Shorelines:
         sizes = np.full(self._rings[-1], _RUN_POINTS, np.int32)
         sizes[self._rings[1:] - 1] = lengths - (runs - 1) * _RUN_POINTS
         self._starts = np.cumsum(np.r_[0, sizes], dtype=np.int32)
-        self._heads, self._low, self._high = np.empty((3, len(sizes), 2), np.float32)
+        self._heads = np.empty((len(sizes), 2), np.float32)
+        self._low, self._high = np.empty((2, len(sizes), 2), np.int16)
         with self._path.open("rb") as file:
             for first in range(0, len(sizes), _RUNS_PER_READ):
                 starts = self._starts[first : first + _RUNS_PER_READ + 1]
                 points, within = _read(file, starts[0], starts[-1]), starts[:-1] - starts[0]
                 some = slice(first, first + _RUNS_PER_READ)
                 self._heads[some] = points[within]
-                self._low[some] = np.minimum.reduceat(points, within)
-                self._high[some] = np.maximum.reduceat(points, within)
+                self._low[some] = np.floor(np.minimum.reduceat(points, within) * _BOX_STEPS)
+                self._high[some] = np.ceil(np.maximum.reduceat(points, within) * _BOX_STEPS)
         goes_on = np.ones(len(sizes), bool)
         goes_on[self._rings[1:] - 1] = False
         inner = np.flatnonzero(goes_on)
-        self._low[inner] = np.minimum(self._low[inner], self._heads[inner + 1])
-        self._high[inner] = np.maximum(self._high[inner], self._heads[inner + 1])
+        following = self._heads[inner + 1] * _BOX_STEPS
+        self._low[inner] = np.minimum(self._low[inner], np.floor(following))
+        self._high[inner] = np.maximum(self._high[inner], np.ceil(following))
         #: Rings of several runs, which may surround a tile that none of them touches.
         self._long = np.flatnonzero(runs > 1)
         self._long_low = np.minimum.reduceat(self._low, self._rings[:-1])[self._long]
@@ -100,7 +102,7 @@ class _Shorelines:
 
 
 def _overlap(low: Any, high: Any, box: Points) -> NDArray[np.bool_]:
-    (west, south), (east, north) = box.tolist()
+    (west, south), (east, north) = (box * _BOX_STEPS).tolist()
     across = (low[:, 0] <= east) & (high[:, 0] >= west)
     return np.asarray(across & (low[:, 1] <= north) & (high[:, 1] >= south))
 
@@ -113,20 +115,16 @@ def _read(file: Any, start: int, end: int) -> NDArray[np.float32]:
 _shorelines = cache(_Shorelines)
 
 
-def prepare() -> None:
-    """Builds the indexes, so that the first tiles come at once."""
-    for level in LEVELS.values():
-        with _READING:
-            _shorelines(level.package, level.resolution)
+def forget() -> None:
+    """Frees the indexes, which take a tenth of a second to make again."""
+    _shorelines.cache_clear()
 
 
-@lru_cache(maxsize=48)
 def tile(zoom: int, x: int, y: int) -> bytes:
     """JSON: for each ring, the steps in x and y from the tile's corner and then point to point."""
     level, corner = LEVELS[zoom], np.array([x, y])
     box = _unproject((corner + np.array([[-MARGIN, 1 + MARGIN], [1 + MARGIN, -MARGIN]])) / 2**zoom)
-    with _READING:
-        degrees, ends = _shorelines(level.package, level.resolution).rings(box)
+    degrees, ends = _shorelines(level.package, level.resolution).rings(box)
     if not len(ends):
         return b"[]"
     points, starts = _project(degrees) * 2**zoom - corner, np.r_[0, ends[:-1]]

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The page of a station that is listening."""
 
+import time
 from collections import OrderedDict, deque
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -9,6 +10,7 @@ from threading import Event, Thread
 from typing import Any
 
 import orjson
+import pmt
 
 from ..files import replacing
 from ..message_block import MessageBlock
@@ -19,12 +21,15 @@ from .server import Listener, serving
 from .site import Site
 
 #: The last bursts of the ships heard last are kept, up to this many bytes of samples.
-WAVEFORM_BYTES = 4 << 20
+WAVEFORM_BYTES = 2 << 20
 FAILED_BURSTS = 4
 GAUGE_PERIOD_S = 10
 #: Seldom, to spare an SD card.
 SAVE_PERIOD_S = 3600
+_PORT = pmt.intern("bursts")
 _PDU_BYTES = 4000
+# Waking for each burst costs more than keeping it, so they gather, unless many are waiting.
+_GATHER_S, _PLENTY = 0.5, 64
 
 Status = Callable[[], Mapping[str, Any]]
 
@@ -38,7 +43,15 @@ class _Tap(MessageBlock):
         self.last: OrderedDict[int, tuple[Any, int]] = OrderedDict()
         self.failed: deque[tuple[int, Any]] = deque(maxlen=FAILED_BURSTS)
         self._bytes = self._failures_heard = 0
-        self.add_input("bursts", self._keep)
+        self.add_input("bursts", self._gather)
+
+    def _gather(self, pdu: Any) -> None:
+        count = 0
+        while pdu is not None:
+            self._keep(pdu)
+            pdu, count = self.delete_head_nowait(_PORT), count + 1
+        if count < _PLENTY:
+            time.sleep(_GATHER_S)
 
     def _keep(self, pdu: Any) -> None:
         burst = Burst.from_pdu(pdu, False)

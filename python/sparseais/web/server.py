@@ -33,10 +33,11 @@ MAX_HEADER_BYTES = 16 << 10
 MAX_CONNECTIONS = 400
 #: A client gets this long to send a request, and to take the answer.
 PATIENCE_S = 30
-#: Browsers that ask for the same within this time share one answer.
-FRESH_S = 0.2
-# An answer that is dear to make is shared for this many times what it cost.
-_THRIFT = 10
+#: The coastlines' indexes are let go after this long without a tile.
+COAST_IDLE_S = 60
+#: Browsers share an answer for _THRIFT times what it cost to make, and at most this long.
+MOST_SHARED_S = 1
+_THRIFT = 4
 _JSON = "application/json"
 _PIECE_BYTES = 32 << 10
 _COMPRESS_FROM_BYTES = 1400
@@ -80,15 +81,19 @@ class _Answers:
         # Coastlines have a thread of their own, so that ships never wait for them.
         self.workers = {kind: ThreadPoolExecutor(1, f"web-{kind}") for kind in ("ships", "coast")}
         self._made: dict[str, asyncio.Future[bytes | None]] = {}
+        self._forgetting: asyncio.TimerHandle | None = None
 
     def get(self, key: str, worker: str, make: Callable[[], bytes | None]) -> Any:
+        loop, start = asyncio.get_running_loop(), time.monotonic()
+        if worker == "coast":
+            if self._forgetting:
+                self._forgetting.cancel()
+            self._forgetting = loop.call_later(COAST_IDLE_S, coast.forget)
         if key not in self._made:
-            loop, start = asyncio.get_running_loop(), time.monotonic()
 
             def expire(_: object) -> None:
-                cost_s = time.monotonic() - start
-                shared_s = FRESH_S if "since=" in key else min(FRESH_S + _THRIFT * cost_s, 5)
-                loop.call_later(shared_s, self._made.pop, key)
+                shared_s = min(_THRIFT * (time.monotonic() - start), MOST_SHARED_S)
+                loop.call_later(0 if "since=" in key else shared_s, self._made.pop, key)
 
             self._made[key] = loop.run_in_executor(self.workers[worker], make)
             self._made[key].add_done_callback(expire)
@@ -237,7 +242,6 @@ def serving(listener: Listener, site: Site) -> Iterator[None]:
 
     thread = Thread(target=run, name="web", daemon=True)
     thread.start()
-    answers.workers["coast"].submit(coast.prepare)
     try:
         yield
     finally:

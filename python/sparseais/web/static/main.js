@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 // Starts the page, and keeps it up to date.
 
-const POLL_MS = 400,
+const POLL_MS = 200,
   STATUS_MS = 2000,
   PANELS_MS = 10000,
   RETRY_MS = 2000;
