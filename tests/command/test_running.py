@@ -3,6 +3,7 @@
 
 import fcntl
 import json
+import os
 import shutil
 import signal
 import struct
@@ -180,3 +181,29 @@ def test_a_pipe_is_dated_and_its_bursts_name_the_station(start, harbour, tmp_pat
     records = [json.loads(line) for line in process.communicate(harbour.data)[0].splitlines()]
     assert {record["station"] for record in records} == {"North pier"}
     assert all(abs(record["unix_time"] - time.time()) < 100 for record in records)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "files"),
+    [
+        (["listen", "--tag", "pier"], ["pier.memory"]),
+        (["listen", "--tag", "pier", "--no-memory"], []),
+        (["listen"], []),
+        (["decode", "--tag", "pier"], []),
+    ],
+)
+def test_only_a_named_live_pipe_keeps_its_memory_unasked(
+    start, harbour, tmp_path, arguments, files
+):
+    process = start(
+        *arguments, "-", *harbour.raw, env={**os.environ, "STATE_DIRECTORY": str(tmp_path)}
+    )
+    process.communicate(harbour.data)
+    assert (process.returncode, os.listdir(tmp_path)) == (0, files)
+
+
+def test_a_foreign_memory_file_is_named_and_left_alone(cli, harbour, tmp_path):
+    (tmp_path / "notes").write_text("mine")
+    done = cli("decode", harbour.path, "--memory-file", tmp_path / "notes", "-q")
+    assert done.stderr.count("is no ship memory") == 1
+    assert (tmp_path / "notes").read_text() == "mine"

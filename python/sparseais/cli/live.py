@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
@@ -28,14 +29,16 @@ _SHOWN_DELAY_S, _JOURNAL_DELAY_S = 0.5, 3.0
 class LiveStation:
     """A `table` of None shows one on a terminal. Nothing is opened before it receives."""
 
-    def __init__(self, settings: Settings, table: bool | None, web: str | None) -> None:
+    def __init__(
+        self, settings: Settings, table: bool | None, web: str | None, options: Options
+    ) -> None:
         share_one_heap()
         if table is None:
             on_terminal = sys.stdout.isatty() and sys.stderr.isatty()
             table = on_terminal and not (settings.json or settings.quiet)
         if table and sys.stdout.isatty():
             settings = replace(settings, stdout=False)
-        self._settings, self._table, self._web = settings, table, web
+        self._settings, self._table, self._web, self._options = settings, table, web, options
         self._show: Callable[[str], None] = say
         self._chain: Chain | None = None
 
@@ -56,11 +59,7 @@ class LiveStation:
         meanwhile = Monitor(awaited, None, name, self.say)
         with ExitStack() as shown:
             if page:
-                history = (
-                    None
-                    if awaited.piped and not name
-                    else state_file(name, awaited.name, ".history.json")
-                )
+                history = self._state_file(awaited, ".history.json")
                 shown.enter_context(
                     page.serving(ships, lambda: (self._chain or meanwhile).status(), history)
                 )
@@ -68,14 +67,24 @@ class LiveStation:
                     self.say(f"The map is at {page.url}")
             if not (source := open_source()):
                 return
-            options = Options(
-                journal=None if self._table or settings.quiet else self.say, ships=ships
+            options = replace(
+                self._options,
+                journal=None if self._table or settings.quiet else self.say,
+                ships=ships,
             )
+            if options.memory and not options.memory_file and isinstance(source, Source):
+                usual = self._state_file(awaited, ".memory")
+                options = replace(options, memory_file=str(usual) if usual else None)
             chain = self._chain = Chain(
                 source, outputs, [page.tap] if page else [], self.say, options
             )
             chain.run(shown.enter_context(self._drawing(chain)) if self._table else None)
         print_summary(chain)
+
+    def _state_file(self, awaited: Awaited, suffix: str) -> Path | None:
+        """A pipe may carry anything, unless its station has a name."""
+        name = station_name(self._settings)
+        return state_file(name, awaited.name, suffix) if name or not awaited.piped else None
 
     def _make_page(self) -> Any:
         if self._web is None:

@@ -33,6 +33,8 @@ def summary(chain: Chain) -> Iterator[str]:
 def _reception(source: Source, status: Any) -> Iterator[str]:
     seconds = status.samples / source.sample_rate
     parts = [f"{counted(status.messages, 'message')} in {duration(seconds)}"]
+    if status.aided_messages:
+        parts.append(f"{status.aided_messages} by the ship memory")
     if status.failed_bursts:
         parts.append(f"{counted(status.failed_bursts, 'burst')} failed the CRC")
     if status.ppm is not None and not source.audio:

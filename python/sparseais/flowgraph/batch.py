@@ -41,7 +41,8 @@ class Batch:
 
     def run(self, tick: Callable[[], None]) -> None:
         # An archive has one writer, and its encoder has the second core.
-        in_turn = self._outputs.settings.archive or self._options.real_time
+        options = self._options
+        in_turn = self._outputs.settings.archive or options.real_time or options.memory_file
         workers = 1 if in_turn else min(os.cpu_count() or 1, MAX_CHAINS)
         with on_stop_signals(self.finish), ThreadPoolExecutor(workers) as pool:
             last = pool.submit(self._run_one, 0, None)

@@ -40,6 +40,9 @@ MAPPING_MEMORY = threading.Lock()
 class Options:
     #: Play a file at its own pace.
     real_time: bool = False
+    #: Whether the receiver remembers ships, and the file that keeps them between runs.
+    memory: bool = True
+    memory_file: str | None = None
     #: Gets a live station's statistics, as a line every ten minutes.
     journal: Callable[[str], None] | None = None
     #: Gets the news that the user must see even when other news is not shown.
@@ -79,6 +82,7 @@ class Chain:
         self.source = source
         self.outputs = outputs
         self._notify = notify or (lambda _: None)
+        self._warn = options.warn or self._notify
         self._top = gr.top_block("sparseais")
         self._options = options
         # Unlike an Event, it is safe in a signal handler.
@@ -95,16 +99,15 @@ class Chain:
         self._pacer = self._make_pacer()
         self.locator = self._make_locator()
         self.archive = outputs.take_archive()
-        warn = options.warn or self._notify
         self.ships = options.ships
         if self.ships is None and outputs.writes_records:
-            self.ships = make_ships(outputs.settings, warn, detail=False)
+            self.ships = make_ships(outputs.settings, self._warn, detail=False)
         if self.ships is not None:
             outputs.watch(self.ships.hear)
         if self.archive:
             is_file = os.path.isfile(source.name)
             self.archive.source = os.path.abspath(source.name) if is_file else source.name
-            self.archive.notify = warn
+            self.archive.notify = self._warn
         name = station_name(outputs.settings)
         self._monitor = Monitor(source, self.receiver, name, self._notify, options.journal)
 
@@ -147,7 +150,12 @@ class Chain:
         return {
             **self._monitor.status(),
             "feeds": [asdict(feed) for feed in self.outputs.status()],
-            "troubles": [*self.outputs.faults(), *stopped, *self.block_troubles()],
+            "troubles": [
+                *self.outputs.faults(),
+                *stopped,
+                *self._memory_faults(),
+                *self.block_troubles(),
+            ],
             "locator": self.locator.status().text if self.locator else None,
         }
 
@@ -163,17 +171,21 @@ class Chain:
         self.finish()
 
     def _connect_receiver(self, source: Source) -> Any:
-        count = len(source.outputs)
+        count, memory = len(source.outputs), self._options.memory
         try:
             if source.audio:
-                receiver = sparseais.audio_receiver(source.sample_rate, _audio_channels(source))
+                receiver = sparseais.audio_receiver(
+                    source.sample_rate, _audio_channels(source), memory
+                )
             else:
                 receiver = sparseais.receiver(
-                    source.sample_rate, source.center_freq, count, source.format
+                    source.sample_rate, source.center_freq, count, source.format, memory
                 )
         except ValueError as error:
             raise InputError(f"{source.name}: {error}") from None
         receiver.set_station(station_name(self.outputs.settings))
+        if self._options.memory_file not in (None, os.devnull):
+            receiver.keep_memory_in(self._options.memory_file)
         for edge in source.connections:
             self._top.connect(*edge)
         for number, output in enumerate(source.outputs):
@@ -238,10 +250,14 @@ class Chain:
                 return
 
     def _report_news(self) -> None:
-        faults = self.outputs.faults() if self.outputs.live else []
+        faults = [*(self.outputs.faults() if self.outputs.live else []), *self._memory_faults()]
         for line in [*(new for new in faults if new not in self._faults), *self.outputs.news()]:
-            self._notify(line)
+            self._warn(line)
         self._faults = faults
+
+    def _memory_faults(self) -> list[str]:
+        fault = self.receiver and self._options.memory_file and self.receiver.status().memory_fault
+        return [fault] if fault else []
 
     def _drain(self, waiter: threading.Thread) -> None:
         """top_block.stop() alone would lose what the receiver and the queues hold."""

@@ -47,6 +47,7 @@ class Totals(NamedTuple):
     #: Over the whole band.
     noise_dbfs: float | None = None
     gain_db: float | None = None
+    aided: int = 0
 
 
 @dataclass(frozen=True)

@@ -103,6 +103,7 @@ class Monitor:
             "messages_per_min": round(
                 60 * (totals.messages - then.messages) / max(uptime_s - then_s, 1), 1
             ),
+            "aided_messages": heard and heard.aided_messages,
             "failed_bursts": heard and heard.failed_bursts,
             "noise_dbfs": _rounded(heard.noise_dbfs, 1) if heard and measured else None,
             "gain_db": _rounded(totals.gain_db, 1),
@@ -127,6 +128,7 @@ class Monitor:
             heard.invalid_samples / rate,
             None if noise_dbfs is None else noise_dbfs + 10 * math.log10(rate / BIT_RATE),
             self._source.gain()[0],
+            heard.aided_messages,
         )
 
     def _statistics(self) -> str:
@@ -136,6 +138,8 @@ class Monitor:
         parts = [
             f"{counted(messages, 'message')} in {minutes:.0f} min ({messages / minutes:.0f}/min)"
         ]
+        if aided := now.aided - then.aided:
+            parts.append(f"{aided} by the ship memory")
         if failed := now.failed_bursts - then.failed_bursts:
             parts.append(f"{counted(failed, 'burst')} failed the CRC")
         forms = {"noise_dbfs": "noise {:.1f} dBFS", "gain_db": "gain {:g} dB", "ppm": "{:+.1f} ppm"}

@@ -21,6 +21,7 @@ from ..parameters import HERTZ, FileName
 from ..progress import ProgressBar
 from ..receiving import receiving_options
 from ..selecting import selection_options
+from ..state import check_memory_file, memory_options
 from ..streams import say
 from ..summary import summary
 
@@ -44,6 +45,7 @@ from ..summary import summary
 )
 @click.option("--audio", is_flag=True, help="The input is FM discriminator audio.")
 @click.option("--real-time", is_flag=True, help="Play each file at its own pace.")
+@memory_options
 @receiving_options
 @click.option("--redemodulate", is_flag=True, help="Search an archive's waveforms again.")
 @selection_options
@@ -55,6 +57,8 @@ def command(
     channels: int | None,
     audio: bool,
     real_time: bool,
+    memory: bool,
+    memory_file: str | None,
     settings: Settings,
     redemodulate: bool,
     selection: Selection,
@@ -66,6 +70,7 @@ def command(
     """
     if files.count("-") > 1:
         raise InputError("standard input can be read only once")
+    check_memory_file(memory, memory_file)
     hints = Hints(rate, freq, format, channels, audio)
     inputs = [
         each for path in files for each in _inputs(path, hints, redemodulate, selection, settings)
@@ -80,7 +85,9 @@ def command(
         for line in summary(chain):
             report(line)
 
-    batch = Batch(inputs, outputs, summarise, report, Options(real_time, warn=say))
+    batch = Batch(
+        inputs, outputs, summarise, report, Options(real_time, memory, memory_file, warn=say)
+    )
     bar = ProgressBar(not settings.quiet)
     try:
         batch.run(lambda: bar.draw(batch.progress()))

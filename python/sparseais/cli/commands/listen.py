@@ -10,6 +10,7 @@ import click
 
 from ...errors import InputError
 from ...flowgraph import Nmea, Settings, Source, station_name
+from ...flowgraph.chain import Options
 from ...flowgraph.monitor import Awaited
 from ...logs import is_link, nmea_source
 from ...radios import Tuning, find_radio
@@ -19,6 +20,7 @@ from ..live import LiveStation
 from ..opening import open_file
 from ..parameters import HERTZ
 from ..receiving import receiving_options
+from ..state import check_memory_file, memory_options
 
 
 def gain(text: str) -> float | Literal["auto"]:
@@ -61,6 +63,7 @@ def gain(text: str) -> float | Literal["auto"]:
     metavar="[HOST:]PORT",
     help="Serve a live map; to this machine alone, unless HOST is given.",
 )
+@memory_options
 @receiving_options
 def command(
     source: str,
@@ -75,6 +78,8 @@ def command(
     baud: int | None,
     table: bool | None,
     web: str | None,
+    memory: bool,
+    memory_file: str | None,
     settings: Settings,
 ) -> None:
     """Receive from a radio or a feed of NMEA, until Ctrl-C.
@@ -92,11 +97,12 @@ def command(
       /dev/ttyUSB0              NMEA from a receiver on a serial port
       - or a named pipe         samples, audio or NMEA from another program
     """
+    check_memory_file(memory, memory_file)
     hints = Hints(rate, freq, format, channels, audio)
     if channels is None and settings.station:
         channels = len(settings.station.positions) or None
     tuned = gain is not None or ppm or bias_tee is not None
-    station = LiveStation(settings, table, web)
+    station = LiveStation(settings, table, web, Options(memory=memory, memory_file=memory_file))
     if is_link(source):
         if tuned or hints != Hints():
             raise InputError(f"{source} gives NMEA, so a radio's or a pipe's options do not apply")
