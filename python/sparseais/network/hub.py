@@ -7,17 +7,16 @@ from typing import Any, Protocol
 from ..errors import InputError
 from ..sparseais_python import Code
 from .carriers import common_carrier
+from .fixing import Fixer
 from .hearing import Hearing, Transmission
-from .members import Member
+from .members import MAX_STATIONS, Member
 from .merge import HOSTS_APART_S, MEMORY_S, Merger
+from .status import describe
 from .timebase import RoughClock, follow_hosts
 
-MAX_STATIONS = 1000
 #: How long a transmission waits for its other hearings, live and from files.
 LIVE_HOLD_S = 1.25
 FILE_HOLD_S = HOSTS_APART_S
-#: A station is gone after this long without a burst.
-GONE_S = 120
 
 
 class Combiner(Protocol):
@@ -39,6 +38,7 @@ class Hub:
         self._hold_s, self._combiner = hold_s, combiner
         self._merger = Merger(hold_s)
         self._members: dict[str, Member] = {}
+        self._fixer = Fixer(self._members)
         self._now = -math.inf
 
     def add(self, hearing: Hearing, now: float) -> None:
@@ -60,7 +60,9 @@ class Hub:
         clocks = [member.clock for member in self._members.values() if member.clock]
         follow_hosts(clocks, now - self._now)
         self._now = now
-        return self._finish(self._merger.close(now))
+        messages = self._finish(self._merger.close(now))
+        self._fixer.surveyor.take_turn(list(self._members.values()), now)
+        return messages
 
     def flush(self) -> list[Transmission]:
         """All that still waits, at the end."""
@@ -68,28 +70,14 @@ class Hub:
 
     def stations(self) -> list[dict[str, Any]]:
         """Each station's state, ready for JSON. Safe in any thread."""
-        return [self._describe(member) for member in list(self._members.values())]
+        return describe(self._members.values(), self._fixer)
 
     def survey(self) -> list[dict[str, Any]]:
         """As `stations`, after each has been located afresh. Only in the thread that adds."""
+        members = list(self._members.values())
+        for member in members:
+            self._fixer.surveyor.review(member, members)
         return self.stations()
-
-    def _describe(self, member: Member) -> dict[str, Any]:
-        latitude, longitude = member.site.place or (None, None)
-        state = "ok" if member.clock else "untimed"
-        if member.late_share > 0.5:
-            state = "late"
-        if self._now - member.last_heard_s > GONE_S:
-            state = "gone"
-        return {
-            "name": member.site.name,
-            "state": state,
-            "trouble": None if state in ("ok", "untimed") else f"{member.site.name} is {state}",
-            "latitude": latitude,
-            "longitude": longitude,
-            "bursts": member.bursts,
-            "messages": member.messages,
-        }
 
     def _member_for(self, hearing: Hearing, now: float) -> Member:
         site = hearing.site
@@ -97,12 +85,16 @@ class Hub:
             if len(self._members) >= MAX_STATIONS:
                 raise InputError(f"a hub takes at most {MAX_STATIONS:,} stations")
             member = self._members[site.name] = Member(site, len(self._members))
+            self._fixer.surveyor.take_at_word(member)
         if site.run != member.site.run and member.clock:
             member.clock.untie()
             member.clock = None
             member.restarts += 1
             member.tunings = 0
-        member.site = site
+            self._fixer.restart(member)
+        stated, member.site = member.site.place, site
+        if site.place != stated:
+            self._fixer.surveyor.take_at_word(member)
         if not member.clock and hearing.toa_s is not None:
             member.clock = RoughClock(hearing.toa_s, _first_guess(hearing, now))
         return member
@@ -120,6 +112,7 @@ class Hub:
         self.messages += len(messages)
         for message in messages:
             message.freq_offset_hz = common_carrier(message, self._members)
+        self._fixer.locate(messages)
         return messages
 
 

@@ -3,8 +3,10 @@
 
 from dataclasses import dataclass
 
-from .hearing import Site
+from .hearing import Fix, Site
 from .timebase import RoughClock
+
+MAX_STATIONS = 1000
 
 
 @dataclass(slots=True, eq=False)
@@ -25,5 +27,12 @@ class Member:
     #: How far its tuner puts carriers above the common scale, and the trust in that.
     tuner_hz: float = 0.0
     tunings: int = 0
-    #: The last report that did not arrive when its clock said: by how much, and whose it was.
-    misfit: tuple[float, int] | None = None
+
+    #: Where the ships put it.
+    surveyed: Fix | None = None
+    #: How far that is from the place that it states, if that is wrong.
+    misplaced_m: float | None = None
+    moving: bool = False
+    clock_ppm: float | None = None
+    surveys: int = 0
+    survey_due_s: float = 0.0

@@ -119,24 +119,23 @@ class Merger:
         if not (clock and group.clock):
             return group if apart_s < HOSTS_APART_S else None
         tied = clock.tied is group.clock.tied
-        if tied and apart_s < SAME_S + clock.slack_s(toa_s):
+        if tied and apart_s < SAME_S + clock.slack_s(toa_s) + group.clock.slack_s(group.toa_s):
             clock.compare(toa_s, group.clock, group.toa_s)
-            member.misfit = None
             return group
         if not _is_unique(hearing.payload):
             return group if not tied and apart_s < HOSTS_APART_S else None
         # One report ties strangers whose hosts agree. All else takes two ships that agree.
-        misfit = time_s - group.time_s, mmsi_of(hearing.payload)
-        last, member.misfit = member.misfit, misfit
-        confirmed = last and last[1] != misfit[1] and abs(last[0] - misfit[0]) < SAME_S
-        if confirmed or (not tied and apart_s < HOSTS_APART_S):
-            if tied:
-                clock.untie()
-                clock.steps += 1
-            clock.tie(toa_s, group.clock, group.toa_s)
-            member.misfit = None
-            return group
-        return group if apart_s < HOSTS_APART_S else None
+        ahead_s, mmsi = time_s - group.time_s, mmsi_of(hearing.payload)
+        confirmed = clock.misfits(ahead_s, mmsi) | group.clock.misfits(-ahead_s, mmsi)
+        if not confirmed and (tied or apart_s >= HOSTS_APART_S):
+            return group if apart_s < HOSTS_APART_S else None
+        if tied:
+            # The one that lost samples is at odds with all others.
+            broken = max(clock, group.clock, key=attrgetter("misfit_count"))
+            broken.untie()
+            broken.steps += 1
+        clock.tie(toa_s, group.clock, group.toa_s)
+        return group
 
     def _gather_failed(self, closed: list[Transmission], now: float) -> list[Transmission]:
         """Gives each failed burst to the transmission at its time, or to a new one."""

@@ -33,6 +33,9 @@ class RoughClock:
         self.host_ahead_s: float | None = None
         #: Breaks in its count of samples that the station did not report.
         self.steps = 0
+        #: Reports in a row that other clocks put at another time.
+        self.misfit_count = 0
+        self._misfit = 0.0, 0
         self._toa_s, self._time_s, self._rate = toa_s, time_s, 0.0
         self._covariance = _PATH_SIGMA_S**2, 0.0, RATE_SIGMA**2
 
@@ -45,6 +48,7 @@ class RoughClock:
 
     def compare(self, toa_s: float, other: "RoughClock", other_toa_s: float) -> None:
         """Both heard one transmission at these times. Each moves toward the other."""
+        self.misfit_count = other.misfit_count = 0
         if max(toa_s - self._toa_s, other_toa_s - other._toa_s) < _CORRECTION_PERIOD_S:
             return
         self._predict(toa_s)
@@ -54,6 +58,12 @@ class RoughClock:
         self._correct(error_s, variance)
         other._correct(-error_s, variance)
 
+    def misfits(self, ahead_s: float, mmsi: int) -> bool:
+        """Notes such a report. Gives whether the last, from another ship, was as far out."""
+        last_s, last_mmsi = self._misfit
+        self._misfit, self.misfit_count = (ahead_s, mmsi), self.misfit_count + 1
+        return self.misfit_count > 1 and mmsi != last_mmsi and abs(ahead_s - last_s) < SAME_S
+
     def tie(self, toa_s: float, other: "RoughClock", other_toa_s: float) -> None:
         """Joins two groups of clocks. The smaller takes the time of the larger."""
         ahead_s = self.at(toa_s) - other.at(other_toa_s)
@@ -62,7 +72,7 @@ class RoughClock:
             moved, kept, ahead_s = kept, moved, -ahead_s
         for clock in moved:
             clock.shift(-ahead_s)
-            clock.tied = kept
+            clock.tied, clock.misfit_count = kept, 0
             # The groups' rates have never been compared.
             clock._covariance = _PATH_SIGMA_S**2, 0.0, RATE_SIGMA**2
         kept += moved
