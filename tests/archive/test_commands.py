@@ -36,6 +36,16 @@ def test_replay_gives_exactly_what_was_first_heard(cli, harbour):
     assert [file.name for file in path.parent.glob("*.sqlite*")] == [path.name]
 
 
+def test_aided_messages_survive_replay_and_copying(cli, tmp_path):
+    scene = sparseais.simulate(seconds=8, ships=4, load=0.2, ebn0_db=4, introductions=2)
+    first, copy = tmp_path / "first", tmp_path / "copy"
+    heard = cli("decode", scene.save(tmp_path / "x"), "--json", "--archive", first).stdout
+    assert heard.count('"aided":true') > 10
+    assert cli("decode", first, "--json", "--archive", copy).stdout == heard
+    again = cli("decode", copy, "--json", "--redemodulate").stdout
+    assert set(again.splitlines()) >= set(heard.splitlines())
+
+
 def test_redemodulating_loses_and_repeats_nothing(cli, harbour):
     path, heard = harbour
     again = cli("decode", path, "--json", "--redemodulate").stdout.splitlines()
