@@ -173,6 +173,7 @@ def speed(counts: list[int]) -> Iterator[str]:
                     f"{count} ships: drawn in {ships_ms:.0f} ms, with tracks and coast in "
                     f"{coast_ms:.0f} ms; a message shows within {1e3 * max(delays):.0f} ms; "
                     f"panning at {1e3 / np.mean(gaps):.0f} frames/s, longest {max(gaps):.0f} ms; "
+                    f"a redraw takes {browser.js('page.drawingMs'):.0f} ms; "
                     f"{resident_mb(process.pid):.0f} MB"
                 )
                 browser.get("about:blank")

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """What `report` and `view` share."""
 
+import sys
 from pathlib import Path
 
 import click
@@ -11,6 +12,7 @@ from ..units import counted
 from ..web.survey import Survey
 from .parameters import Command, FileName, with_options
 from .selecting import selection_options
+from .streams import show
 
 
 def _load_station(_: click.Context, __: click.Parameter, path: Path | None) -> Station | None:
@@ -43,6 +45,12 @@ _OPTIONS = (
 
 def survey_options(command: Command) -> Command:
     return with_options(selection_options(command), _OPTIONS)
+
+
+def show_progress(bursts: int) -> None:
+    """The line that follows is longer, and overwrites it."""
+    if sys.stderr.isatty():
+        show(f"{bursts:,} read\r")
 
 
 def tell_of(survey: Survey) -> str:

@@ -3,7 +3,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -36,6 +36,7 @@ def write_report(
     selection: Selection = EVERYTHING,
     place: Place | Station | None = None,
     bursts: Sequence[int] = (),
+    progress: Callable[[int], None] | None = None,
 ) -> Survey:
     """`files` are archives or logs. `place` is the station, or its latitude and longitude.
 
@@ -44,7 +45,7 @@ def write_report(
     station = place if isinstance(place, Station | None) else Station(*place)
     protect(Path(output), MARK, "a report")
     paths = [files] if isinstance(files, str | os.PathLike) else files
-    survey = Survey(paths, selection, station, bursts)
+    survey = Survey(paths, selection, station, bursts, progress)
     embedded = {path: orjson.dumps(data) for path, data in _answers(survey) if data is not None}
     page = render(survey.title, embedded | dict(_coast(survey)))
     with replacing(Path(output), "wb") as file:

@@ -24,6 +24,7 @@ from .site import Site
 from .waveforms import compare
 
 FAILED_BURSTS = 4
+_PROGRESS_EVERY = 10_000
 
 PathLike = str | os.PathLike[str]
 
@@ -38,6 +39,7 @@ class Survey(Site):
     """`station` takes the place of the one that each run recorded, and its array gives bearings.
 
     `bursts` are numbers of records in the first archive, whose waveforms the page offers.
+    `progress` is told now and then how many bursts have been read.
     """
 
     def __init__(
@@ -46,13 +48,14 @@ class Survey(Site):
         selection: Selection = EVERYTHING,
         station: Station | None = None,
         bursts: Sequence[int] = (),
+        progress: Callable[[int], None] | None = None,
     ) -> None:
         names = [os.fsencode(Path(path).name).decode(errors="replace") for path in paths]
         more = f" and {len(names) - 1} more" * (len(names) > 1)
         super().__init__(
             Ships(_place_of(vars(station) if station else None), recorded=True), names[0] + more
         )
-        self._selection, self._station = selection, station
+        self._selection, self._station, self._progress = selection, station, progress
         #: Bursts read, and the bytes of their codes.
         self.records = self.code_bytes = 0
         self._troubles: list[str] = []
@@ -110,6 +113,11 @@ class Survey(Site):
         self._waveforms[key] = path, record.id
         self._named.append((key, title))
 
+    def _count(self) -> None:
+        self.records += 1
+        if self._progress and self.records % _PROGRESS_EVERY == 0:
+            self._progress(self.records)
+
     def _read_log(self, path: PathLike) -> None:
         self.model.restart()
         selection = self._selection
@@ -118,7 +126,7 @@ class Survey(Site):
                 keys = heard._asdict() | {"unix_time": heard.unix_ns / 1e9}
                 record = record_of(keys, [])
                 if selection.includes(SimpleNamespace(**keys, mmsi=record["mmsi"])):
-                    self.records += 1
+                    self._count()
                     self.model.hear(record)
         except InputError as error:
             self._troubles.append(str(error))
@@ -134,7 +142,7 @@ class Survey(Site):
                     # Each run's ranges are from where the station then stood.
                     if not (self._station and self._station.latitude is not None):
                         self.model.place = places.get(run) or self.model.place or _last(places)
-                self.records += 1
+                self._count()
                 self.code_bytes += record.size
                 if not burst.crc_ok:
                     self.model.hear_failure(burst)

@@ -10,7 +10,7 @@ from ...report import write_report
 from ...station import Station
 from ..parameters import FileName
 from ..streams import say
-from ..surveying import survey_options, tell_of
+from ..surveying import show_progress, survey_options, tell_of
 
 
 @click.command("report")
@@ -33,4 +33,5 @@ def command(
     The page needs no network and no other file.
     """
     output = output or files[0].with_suffix(".html")
-    say(f"{output}: {tell_of(write_report(files, output, selection, station, bursts))}")
+    survey = write_report(files, output, selection, station, bursts, show_progress)
+    say(f"{output}: {tell_of(survey)}")

@@ -12,7 +12,7 @@ from ...station import Station
 from ...web.server import Listener, serving
 from ...web.survey import Survey
 from ..streams import say
-from ..surveying import survey_options, tell_of
+from ..surveying import show_progress, survey_options, tell_of
 
 
 @click.command("view")
@@ -29,7 +29,7 @@ def command(
 ) -> None:
     """Serve the map of archives or logs, with a time slider, until Ctrl-C."""
     listener = Listener(web)
-    survey = Survey(files, selection, station, bursts)
+    survey = Survey(files, selection, station, bursts, show_progress)
     say(f"{survey.title}: {tell_of(survey)}")
     endings: SimpleQueue[None] = SimpleQueue()
     with on_stop_signals(lambda: endings.put(None)), serving(listener, survey):

@@ -5,7 +5,7 @@ const POLL_MS = 200,
   STATUS_MS = 2000,
   PANELS_MS = 10000,
   RETRY_MS = 2000;
-const page = { view: "map", lost: false, pending: false, pressed: false };
+const page = { view: "map", lost: false, pending: false, pressed: false, drawingMs: 0 };
 
 // At most once a frame.
 function redraw() {
@@ -15,7 +15,9 @@ function redraw() {
     page.pending = false;
     // Nothing is rebuilt under a finger, or the tap would miss and the pan would stutter.
     if (page.pressed || chart.moving) return setTimeout(redraw, 100);
+    const start = performance.now();
     drawAll();
+    page.drawingMs = performance.now() - start;
   });
 }
 
@@ -112,18 +114,14 @@ function startTheme() {
 }
 
 // A hidden tab asks for nothing.
-function repeat(work, wait) {
-  const turn = async () =>
-    setTimeout(
-      turn,
-      document.hidden
-        ? POLL_MS
-        : await work().then(
-            () => wait,
-            () => RETRY_MS,
-          ),
-    );
-  setTimeout(turn, wait);
+async function repeat(work, everyMs) {
+  const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+  for (;;) {
+    // On a slow phone with many ships, drawing must leave time for the user.
+    await pause(Math.max(everyMs, 2 * page.drawingMs));
+    while (document.hidden) await pause(POLL_MS);
+    await work().catch(() => pause(RETRY_MS));
+  }
 }
 
 async function poll() {

@@ -42,6 +42,7 @@ function startMap() {
   const tip = L.tooltip({ direction: "top", offset: [0, -6] });
   map.on("movestart zoomstart", () => (chart.moving = true));
   map.on("moveend", () => ((chart.moving = false), drawMap()));
+  map.on("drag", () => chart.overlay.coversView() || chart.overlay.draw());
   map.on("dragstart", () => (chart.framed = true));
   map.on("click", ({ containerPoint }) =>
     choose(chart.overlay.shipNear(containerPoint, 20)?.mmsi ?? null),

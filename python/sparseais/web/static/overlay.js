@@ -70,6 +70,10 @@ class Overlay {
     this.pen.scale(ratio, ratio);
   }
 
+  coversView() {
+    return this.layer.getBounds().contains(this.map.getBounds());
+  }
+
   // In the copy of the world that is nearest to the view.
   x(unit) {
     return (unit - Math.round(unit - this.middle)) * this.world - this.corner.x;
