@@ -47,6 +47,13 @@ bool SampleMeter::take(const std::uint8_t* bytes, std::size_t samples)
     return broken;
 }
 
+void SampleMeter::forget_pairing()
+{
+    pairing_ = {};
+    block_ = {};
+    block_start_.clear();
+}
+
 void SampleMeter::measure_block()
 {
     const double variance = block_.variance();

@@ -26,7 +26,8 @@ public:
     /// Returns whether the signal shows that I and Q are wrongly paired.
     bool take(const std::uint8_t* bytes, std::size_t samples);
 
-    void forget_pairing() { pairing_ = {}; }
+    /// Also drops the block in hand, whose old pairing would count against the new.
+    void forget_pairing();
 
     double seconds() const { return levels_.crests.size() * block_s; }
 

@@ -3,6 +3,7 @@
 
 from contextlib import contextmanager
 
+import numpy as np
 import pytest
 from gnuradio.sparseais.radios import Feed, Tuning, device, find_radio
 from support.listening import Listener, few_ships, wait_until
@@ -121,7 +122,8 @@ def test_a_byte_lost_from_rtl_tcp_is_mended(command, split):
         listener.await_remark("the gain is now")
         radio.lose_a_byte()
         if split:
-            radio.play(few_ships(radio.rate, seed=2)[1])
+            radio.play(np.tile(few_ships(radio.rate, seed=2)[1], 3))
+            wait_until(radio.has_played, lambda: "the ships to pass")
         listener.await_remark("a byte was lost")
         listener.hear(radio, seed=3)
         listener.end()

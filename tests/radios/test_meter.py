@@ -36,3 +36,12 @@ def test_ships_show_a_lost_byte_and_nothing_else_looks_like_one(rate, center, sk
     meter = _radios.SampleMeter(rate)
     assert not any(meter.take(raw) for _ in range(10))
     assert meter.take(np.tile(raw, 3)[1 : round(2 * rate * seconds)])
+
+
+def test_a_mended_stream_is_not_mended_back():
+    carrier = (0.5 * np.exp(0.5j * np.arange(7000))).astype(np.complex64)
+    noise = np.random.default_rng(1).normal(0, 0.02, 600_000).astype(np.float32)
+    meter = _radios.SampleMeter(288e3)
+    meter.take(to_bytes(carrier, 127.5, 128)[1:-1])
+    meter.forget_pairing()
+    assert not meter.take(to_bytes(noise, 127.5, 128))

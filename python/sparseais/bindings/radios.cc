@@ -61,6 +61,7 @@ void bind_meter(py::module_& module)
         .def_readonly_static("block_s", &io::SampleMeter::block_s)
         .def("take", [](io::SampleMeter& meter,
                         Bytes raw) { return meter.take(raw.data(), raw.size() / 2); })
+        .def("forget_pairing", &io::SampleMeter::forget_pairing)
         .def("seconds", &io::SampleMeter::seconds)
         .def("restart", &io::SampleMeter::restart, "blind_s"_a);
 }

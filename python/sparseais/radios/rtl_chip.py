@@ -10,7 +10,7 @@ from .radio import Tuning
 DEFAULT_GAIN_DB = 40.2
 V4_CURE = (
     "needs librtlsdr 2.0, and Debian 12's 0.6 leaves it deaf: "
-    "install 2.0.2 or later, as docs/radios.md describes"
+    "use Debian 13, or the rtl_tcp of conda-forge's package rtl-sdr"
 )
 #: In the order of librtlsdr's numbers, by SoapyRTLSDR's names.
 TUNERS = ("UNKNOWN", "E4000", "FC0012", "FC0013", "FC2580", "R820T", "R828D")
