@@ -44,6 +44,8 @@ class Hearing:
     code: Code | None = None
     #: The arrival on the hub's clock, which the hub sets. Tied stations agree to about 0.3 ms.
     time_s: float = 0.0
+    #: How far its station's tuner lies above the common scale, which the hub sets once it knows.
+    tuner_hz: float = math.nan
 
     @classmethod
     def of(cls, code: Code, site: Site) -> Self:

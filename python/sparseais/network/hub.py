@@ -6,7 +6,7 @@ from typing import Any, Protocol
 
 from ..errors import InputError
 from ..sparseais_python import Code
-from .carriers import common_carrier
+from .carriers import SETTLED, common_carrier
 from .fixing import Fixer
 from .hearing import Hearing, Transmission
 from .members import MAX_STATIONS, Member
@@ -53,6 +53,8 @@ class Hub:
                 member.clock.host_ahead_s = hearing.unix_time - hearing.time_s
         else:
             hearing.time_s = _first_guess(hearing, now)
+        if member.tunings >= SETTLED:
+            hearing.tuner_hz = member.tuner_hz
         self._merger.add(hearing, member, now)
 
     def advance(self, now: float) -> list[Transmission]:
@@ -100,18 +102,17 @@ class Hub:
         return member
 
     def _finish(self, closed: list[Transmission]) -> list[Transmission]:
-        for transmission in closed if self._combiner else ():
-            assert self._combiner
+        for transmission in closed:
             if transmission.payload:
-                self._combiner.learn(transmission)
-            elif code := self._combiner.combine(transmission):
+                transmission.freq_offset_hz = common_carrier(transmission, self._members)
+                if self._combiner:
+                    self._combiner.learn(transmission)
+            elif self._combiner and (code := self._combiner.combine(transmission)):
                 transmission.combined = code
                 transmission.payload = code.burst(samples=False).payload
                 self.combined += 1
         messages = [transmission for transmission in closed if transmission.payload]
         self.messages += len(messages)
-        for message in messages:
-            message.freq_offset_hz = common_carrier(message, self._members)
         self._fixer.locate(messages)
         return messages
 

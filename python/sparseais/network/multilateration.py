@@ -17,7 +17,7 @@ _TURNS = np.exp(2j * np.pi * np.arange(6) / 6)
 # In units of the stations' spread: the middle, among them, and well outside.
 _STARTS = np.concatenate([[0.01 + 0.02j], 0.8 * _TURNS[::2], 3 * _TURNS[1::2]])
 # As multiples of the nearest station's place. The lines bend sharply there, and often cross twice.
-_NEAR_STARTS = np.array([0.8, 1.1, 1.5, 4, 1 + 0.3j, 1 - 0.3j])
+_NEAR_STARTS = np.array([0.8, 1.01, 1.3, 4, 1 + 0.3j, 1 - 0.3j])
 _LEAST_SPREAD_M = 2000.0
 _EYE = np.eye(2)
 
@@ -166,12 +166,7 @@ def solve(evidence: Evidence) -> tuple[Floats, Flags]:
     tries = len(_STARTS) + len(_NEAR_STARTS)
     at = np.column_stack([starts.real, starts.imag])
     many = evidence.take(np.repeat(row, tries))
-    for _ in range(_ITERATIONS):
-        fit = linearise(many, at)
-        step = times(covariance_of(fit.information), fit.pull)
-        longest = (np.repeat(spread, tries) + np.hypot(*at.T)) / 2
-        at += step / np.maximum(1, np.hypot(*step.T) / longest)[:, None]
-    fit = linearise(many, at)
+    at, fit = _descend(many, at, np.repeat(spread, tries) / 2)
     misfit = np.where(np.hypot(*at.T) < HORIZON_M, fit.misfit, 1e30).reshape(count, -1)
     best = row * tries + misfit.argmin(axis=1)
     apart = at.reshape(count, -1, 2) - at[best, None]
@@ -179,3 +174,18 @@ def solve(evidence: Evidence) -> tuple[Floats, Flags]:
     least = misfit.min(axis=1)
     rivalled = (distinct & (misfit < least[:, None] + _RIVAL_MISFIT)).any(axis=1)
     return planes.on_sea(at[best]), ~rivalled & ~too_surprising(least, evidence.lines - 2)
+
+
+def _descend(evidence: Evidence, at: Floats, stride_m: Floats) -> tuple[Floats, Quadratic]:
+    """Levenberg's method: plain Gauss-Newton swings to and fro beside a station."""
+    fit = linearise(evidence, at)
+    for _ in range(_ITERATIONS):
+        damping = np.hypot(*fit.pull.T) / stride_m / 4 + 1 / HORIZON_M**2
+        step = times(inverse(fit.information + damping[:, None, None] * _EYE), fit.pull)
+        tried = linearise(evidence, at + step)
+        better = tried.misfit < fit.misfit
+        at[better] += step[better]
+        for kept, new in zip(fit, tried, strict=True):
+            kept[better] = new[better]
+        stride_m = np.where(better, 2 * stride_m, np.hypot(*step.T) / 12 + 1)
+    return at, fit

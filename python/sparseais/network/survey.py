@@ -189,7 +189,11 @@ class _Fit:
             self._look()
             # The scale shrinks with the residuals, so that a bad start does not reject all.
             scale = _HALF_WEIGHT_SIGMAS * max(1.0, self._typical)
-            trust = 1 / (1 + (self._sigmas / scale) ** 2) ** 2
+            squares = (self._sigmas / scale) ** 2
+            # A liar happens to fit some of its rows, and is known by the rest.
+            ship = self._ranges.ship
+            usual = np.bincount(ship, np.minimum(squares, 4))[ship] / np.bincount(ship)[ship]
+            trust = 1 / (1 + squares / 2 + 4 * np.maximum(usual - 0.5, 0) ** 2) ** 2
             self._weights = trust * self._ranges.worth / self._ranges.variance
             if np.abs(step).max() < 3:
                 break
