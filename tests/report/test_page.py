@@ -3,11 +3,12 @@
 
 import pytest
 from gnuradio.sparseais.archive import Selection
-from gnuradio.sparseais.report import write_report
+from gnuradio.sparseais.report import write_page, write_report
 from gnuradio.sparseais.station import Station
+from gnuradio.sparseais.web.site import Replayed
 from selenium.webdriver import ActionChains, Keys
 from support import browser as chromium
-from support.records import record
+from support.records import hear, record
 from support.sentences import NOON, encoded, tagged
 
 NAMES = ["</SCRIPT><IMG SRC=X>", '<A HREF="//X">Y</A>', "<!--<B>&LT;$%'\\"]
@@ -140,3 +141,24 @@ def test_the_live_page_follows_the_station(station, browser):
     asked = page.js("performance.getEntriesByType('resource').map((entry) => entry.name)")
     assert asked and all(url.startswith(station.url) for url in asked)
     page.get("about:blank")
+
+
+def test_a_networks_fix_is_drawn_beside_the_claim(browser, tmp_path):
+    located = {"stations": ["pier", "cliff"], "fix_lat": 54.0, "fix_lon": 7.1, "fix_sigma_m": 80.0}
+    ships = hear(*(record(t, position_check="mismatch", **located) for t in (0, 9)), recorded=True)
+    pier = {
+        "name": "pier",
+        "state": "late",
+        "trouble": "9 s late",
+        "latitude": 54.05,
+        "longitude": 7,
+    }
+    write_page(Replayed(ships, "hub", {"stations": [pier]}), tmp_path / "p.html")
+    page = browser.open((tmp_path / "p.html").as_uri())
+    assert "6.5 km from its reported position, towards 90°" in page.texts("#alerts button")[0]
+    assert page.js("chart.overlay.captions.map((each) => each.text)") == [
+        "pier",
+        "signal of 244000001",
+    ]
+    page.press('[data-view="station"]')
+    assert page.texts("#network td")[:2] == ["pier9 s late", "late"]

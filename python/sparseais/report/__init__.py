@@ -18,9 +18,10 @@ from ..ships.statistics import TIERS
 from ..station import Station
 from ..web import coast
 from ..web.page import MARK, render
+from ..web.site import Site
 from ..web.survey import PathLike, Survey
 
-__all__ = ["Survey", "write_report"]
+__all__ = ["Survey", "write_page", "write_report"]
 
 #: So many ships, those with an alert and then the most heard, bring their levels and a waveform.
 MAX_LEVELS, MAX_WAVEFORMS = 1000, 100
@@ -46,32 +47,37 @@ def write_report(
     protect(Path(output), MARK, "a report")
     paths = [files] if isinstance(files, str | os.PathLike) else files
     survey = Survey(paths, selection, station, bursts, progress)
-    embedded = {path: orjson.dumps(data) for path, data in _answers(survey) if data is not None}
-    page = render(survey.title, embedded | dict(_coast(survey)))
-    with replacing(Path(output), "wb") as file:
-        file.write(page)
+    write_page(survey, output)
     return survey
 
 
-def _answers(survey: Survey) -> Iterator[tuple[str, Any]]:
-    yield "api/ships", survey.changes()
-    yield "api/status", survey.status()
-    yield "api/tracks", survey.tracks()
-    yield "api/signals", survey.signals()
-    yield from ((f"api/history/{step_s}", survey.history(step_s)) for step_s in TIERS)
-    alerted = {alert.mmsi for alert in survey.model.alerts}
-    ships = sorted(survey.model, key=lambda ship: (ship.mmsi not in alerted, -ship.messages))
-    yield from ((f"api/levels/{s.mmsi}", survey.levels(s.mmsi)) for s in ships[:MAX_LEVELS])
-    keys = [*(key for key, _ in survey.bursts()), *(str(s.mmsi) for s in ships[:MAX_WAVEFORMS])]
-    yield from ((f"api/waveform/{key}", survey.waveform(key)) for key in keys)
+def write_page(site: Site, output: PathLike) -> None:
+    protect(Path(output), MARK, "a report")
+    embedded = {path: orjson.dumps(data) for path, data in _answers(site) if data is not None}
+    page = render(site.title, embedded | dict(_coast(site)))
+    with replacing(Path(output), "wb") as file:
+        file.write(page)
 
 
-def _coast(survey: Survey) -> Iterator[tuple[str, bytes]]:
+def _answers(site: Site) -> Iterator[tuple[str, Any]]:
+    yield "api/ships", site.changes()
+    yield "api/status", site.status()
+    yield "api/tracks", site.tracks()
+    yield "api/signals", site.signals()
+    yield from ((f"api/history/{step_s}", site.history(step_s)) for step_s in TIERS)
+    alerted = {alert.mmsi for alert in site.model.alerts}
+    ships = sorted(site.model, key=lambda ship: (ship.mmsi not in alerted, -ship.messages))
+    yield from ((f"api/levels/{s.mmsi}", site.levels(s.mmsi)) for s in ships[:MAX_LEVELS])
+    keys = [*(key for key, _ in site.bursts()), *(str(s.mmsi) for s in ships[:MAX_WAVEFORMS])]
+    yield from ((f"api/waveform/{key}", site.waveform(key)) for key in keys)
+
+
+def _coast(site: Site) -> Iterator[tuple[str, bytes]]:
     """The tiles with the most ships in and around them."""
     finest = max(coast.LEVELS)
-    places = filter(None, [survey.model.place, *(ship.place for ship in survey.model)])
+    places = filter(None, [site.model.place, *(ship.place for ship in site.model)])
     homes = Counter(coast.tile_of(place, finest) for place in places) or {(0, 0): 1}
-    for zoom in coast.LEVELS if len(survey.model) or survey.model.place else [0]:
+    for zoom in coast.LEVELS if len(site.model) or site.model.place else [0]:
         around = range(-_COAST_REACH[zoom], _COAST_REACH[zoom] + 1)
         weights: Counter[tuple[int, int]] = Counter()
         for ((x, y), count), east, south in product(homes.items(), around, around):

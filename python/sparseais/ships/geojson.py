@@ -10,6 +10,7 @@ from .model import Ships
 from .series import Point
 from .ship import Ship
 
+_FIX_KEYS = ("fix_lat", "fix_lon", "fix_sigma_m")
 _STATIC_KEYS = ("callsign", "imo", "ship_type", "destination", "draught")
 
 
@@ -52,6 +53,7 @@ def properties(ship: Ship) -> dict[str, Any]:
     length, beam = ship.size_m
     category, words = ship.type
     flag, country = ship.flag or (None, None)
+    located = dict(zip(_FIX_KEYS, ship.fix or [None] * 3, strict=True))
     return {
         "mmsi": ship.mmsi,
         "name": ship.name or None,
@@ -76,6 +78,7 @@ def properties(ship: Ship) -> dict[str, Any]:
         "verdict": ship.verdict,
         "alerts": ship.alerts,
         "evidence": ship.evidence or None,
+        **({"stations": list(ship.stations), **located} if ship.stations or ship.fix else {}),
     }
 
 

@@ -12,7 +12,7 @@ from typing import Any
 
 from ..outputs.fields import OWN_POSITION_TYPES
 from ..sparseais_python import Burst
-from .alerts import STANDS_S, Alert, read_beacon
+from .alerts import STANDS_S, Alert, distance_in_words, read_beacon
 from .fingerprints import Fingerprints
 from .geodesy import Place, bearing_and_range
 from .identity import kind_by_message, kind_by_mmsi
@@ -196,9 +196,17 @@ class Ships:
         # Otherwise the signal is a repeater's, or a shore station's that speaks for an aid.
         direct = not record.get("repeat") and not ship.static.get("virtual_aid")
         # A merged message has its measurements from whichever station heard it best.
-        measured = record.get("snr_db") is not None and "stations" not in record
+        merged = "stations" in record or "fix_lat" in record
+        measured = record.get("snr_db") is not None and not merged
         if measured and direct and kind in _TRANSPONDERS and ship.kind == "ship":
             self._fingerprint(ship, record, time)
+        if merged:
+            ship.stations = record.get("stations", ())
+        # A fix belongs beside the position that came with it.
+        if placed and record.get("fix_lat") is not None:
+            ship.fix = record["fix_lat"], record["fix_lon"], record["fix_sigma_m"]
+        elif placed:
+            ship.fix = None
         if "position_check" in record:
             self._check(ship, record, time)
         if self._detail:
@@ -281,17 +289,29 @@ class Ships:
         # One stray bearing does not accuse a ship.
         if mismatches < 2 or 2 * mismatches <= len(ship.checks):
             self._end(ship, "elsewhere", time)
-        elif check == "mismatch" and bearing is not None:
-            claim = ""
-            if self.place and ship.place:
-                claimed, _ = bearing_and_range(self.place, ship.place)
-                claim = f", but its position lies at {claimed:.0f}°"
-            evidence = (
-                f"Its signal comes from {bearing:.0f}°{claim}: {mismatches} of its last "
-                f"{len(ship.checks)} reports disagree. A false position and a reflection look "
-                "alike to one array."
+        elif check == "mismatch":
+            tally = f"{mismatches} of its last {len(ship.checks)} reports disagree."
+            self._raise(ship, "elsewhere", self._whence(ship, record, tally), time)
+
+    def _whence(self, ship: Ship, record: Mapping[str, Any], tally: str) -> str:
+        """The evidence of a mismatch: a network's fix or line, or an array's bearing."""
+        if ship.fix and ship.place:
+            bearing, metres = bearing_and_range(ship.place, ship.fix[:2])
+            return (
+                f"The stations place its transmitter {distance_in_words(metres)} from its reported "
+                f"position, towards {bearing:.0f}°, with an error of {ship.fix[2]:.0f} m: {tally}"
             )
-            self._raise(ship, "elsewhere", evidence, time)
+        if (bearing := record.get("bearing_deg")) is None:
+            return f"Its signal does not reach the stations as it would from its position: {tally}"
+        claim = ""
+        if self.place and ship.place:
+            claim = (
+                f", but its position lies at {bearing_and_range(self.place, ship.place)[0]:.0f}°"
+            )
+        return (
+            f"Its signal comes from {bearing:.0f}°{claim}: {tally} "
+            "A false position and a reflection look alike to one array."
+        )
 
     def _count(self, ship: Ship, record: Mapping[str, Any], time: float, placed: bool) -> None:
         self._lately.append((time, ship.mmsi))

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """What is known of one transmitter."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,7 +11,7 @@ from .identity import flag_of, type_of
 from .motion import Motion
 from .series import Series, Track
 
-#: The verdict on an array's position checks rests on this many of the latest.
+#: The verdict on position checks rests on this many of the latest.
 CHECKS = 15
 
 
@@ -42,6 +43,10 @@ class Ship:
     freq_offset_hz: float | None = None
     #: Where its signal last came from, that bearing's error, and a line array's other candidate.
     bearing: tuple[float, float | None, float | None] | None = None
+    #: Where a network last found its transmitter: latitude, longitude, and the error in metres.
+    fix: tuple[float, float, float] | None = None
+    #: Those of a network that heard its last message.
+    stations: Sequence[str] = ()
     #: The latest position checks; True for a mismatch.
     checks: tuple[bool, ...] = ()
     #: By kind, those that stood when it was last heard.

@@ -3,7 +3,7 @@
 
 import uuid
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import asdict
 from itertools import islice, takewhile
 from typing import Any, TypeVar
@@ -126,6 +126,24 @@ class Site(ABC):
             with self.model.lock:
                 items = list(map(read, ships[start : start + _SHIPS_PER_LOCK]))
             yield from items
+
+
+class Replayed(Site):
+    """A recorded model that was filled elsewhere, as by a hub, and has no waveforms."""
+
+    def __init__(self, model: Ships, title: str, status: Mapping[str, Any]) -> None:
+        super().__init__(model, title)
+        self._status = status
+
+    def status(self) -> dict[str, Any]:
+        counts = {"ships": len(self.model), "messages": self.model.serial}
+        return {"troubles": [], "notes": [], **self._status, **counts}
+
+    def waveform(self, key: str) -> None:
+        return None
+
+    def bursts(self) -> list[tuple[str, str]]:
+        return []
 
 
 def _short(values: Iterable[float]) -> list[float]:

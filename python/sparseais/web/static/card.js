@@ -95,6 +95,17 @@ function drawCard(ship) {
           known(bearing) &&
             `${bearing.toFixed(1)}°${known(sigma) ? ` ± ${sigma.toFixed(1)}°` : ""}${known(mirror) ? ` or ${mirror.toFixed(1)}°` : ""}`,
         ],
+        ["Heard by", ship.stations?.join(", ") || null],
+        [
+          "Located at",
+          known(ship.fix_lat) &&
+            `${position([ship.fix_lat, ship.fix_lon])} ± ${count(ship.fix_sigma_m)} m`,
+        ],
+        [
+          "From its position",
+          known(ship.fix_lat) &&
+            `${count(L.latLng(ship.place).distanceTo([ship.fix_lat, ship.fix_lon]))} m`,
+        ],
         [
           "Latest checks",
           ship.checks && `${ship.checks[1] - ship.checks[0]} of ${ship.checks[1]} agree`,

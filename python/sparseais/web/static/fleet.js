@@ -106,6 +106,10 @@ function pointAt(ship, time) {
   return point;
 }
 
+// Those of a network's stations that have a position.
+const networkStations = () =>
+  (fleet.status.stations ?? []).filter(({ latitude }) => known(latitude));
+
 const shownTime = () => fleet.time ?? fleet.now;
 const showsAll = () => fleet.time === null && !fleet.about.live;
 const stands = (alert) => showsAll() || (alert.since <= shownTime() && shownTime() < alert.until);

@@ -125,6 +125,11 @@ function frameShips() {
   // A station that has just started follows its first ships.
   chart.framed = !fleet.about.live || places.length >= 10;
   chart.framedShips = places.length;
+  bulk.push(
+    ...networkStations()
+      .map(({ latitude, longitude }) => [latitude, longitude])
+      .filter((place) => !places.length || away(place) < 5 * usual + 1e5),
+  );
   fit(station && (!bulk.length || away(station) < 5 * usual + 1e5) ? [...bulk, station] : bulk);
 }
 

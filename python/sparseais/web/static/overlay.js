@@ -37,6 +37,9 @@ class Overlay {
       if (ship?.at) this.spots.push({ ship, x: this.x(ship.at[X]), y: this.y(ship.at[Y]) });
     const drawn = this.spots.filter((spot) => this.holds(spot, 0));
     const urgent = drawn.filter(({ ship }) => ship.alarm || ship === chosen);
+    this.drawNetwork();
+    for (const spot of drawn)
+      if (known(spot.ship.fix_lat)) this.drawFix(spot, spot.ship === chosen);
     this.drawRays(
       this.spots.filter(
         ({ ship }) => ship.bearing && (ship.alarm === "elsewhere" || ship === chosen),
@@ -121,6 +124,11 @@ class Overlay {
     for (const point of points) this.pen.lineTo(...point);
   }
 
+  circle(x, y, radius) {
+    this.pen.beginPath();
+    this.pen.arc(x, y, radius, 0, 2 * Math.PI);
+  }
+
   write(text, x, y, name, textAlign = "left", weight = 400) {
     const font = `${weight} 11px system-ui, "Liberation Sans", sans-serif`;
     Object.assign(this.pen, {
@@ -203,6 +211,44 @@ class Overlay {
     trace(this.pen, SHAPES.station, ...this.xy(station), 0, 1);
     this.stroke("halo", 4);
     this.fill("ink");
+  }
+
+  drawNetwork() {
+    for (const { name, latitude, longitude, trouble } of networkStations()) {
+      const [x, y] = this.xy([latitude, longitude]),
+        ink = trouble ? "warn" : "ink";
+      trace(this.pen, SHAPES.station, x, y, 0, 1);
+      this.stroke("halo", 4);
+      this.fill(ink);
+      if (networkStations().length <= MOST_URGENT_NAMES)
+        this.captions.push({ text: name, x: x + 10, y, ink });
+    }
+  }
+
+  // A cross, a circle of two standard errors, and a line to the reported position.
+  drawFix({ ship, x, y }, chosen) {
+    const suspect = ship.alarm === "elsewhere",
+      radius = 2 * ship.fix_sigma_m * this.pxPerMetre;
+    // The fix is that of the last report. An honest ship's shows once there is room for it.
+    if (
+      shownTime() < ship.placed ||
+      !(suspect || chosen || this.pxPerMetre > ALL_NAMES_PX_PER_METRE)
+    )
+      return;
+    const [atX, atY] = this.xy([ship.fix_lat, ship.fix_lon]),
+      ink = suspect ? "alarm" : "accent";
+    this.circle(atX, atY, radius);
+    this.fill(ink, 0.12);
+    this.stroke(ink, 1, 0.6);
+    this.line([
+      [x, y],
+      [atX, atY],
+    ]);
+    this.stroke(ink, 1.5, 0.9, [2, 4]);
+    trace(this.pen, SHAPES.beacon, atX, atY, 45, suspect ? 0.8 : 0.5);
+    this.fill(ink);
+    if (suspect)
+      this.captions.push({ text: `signal of ${nameOf(ship)}`, x: atX + 10, y: atY, ink });
   }
 
   traceTrack(ship, since) {
@@ -308,14 +354,10 @@ class Overlay {
   }
 
   drawMarks({ ship, x, y, ink }, chosen) {
-    const circle = (atX, atY, radius) => (
-      this.pen.beginPath(),
-      this.pen.arc(atX, atY, radius, 0, 2 * Math.PI)
-    );
     if (ship.alarm) {
       const name =
         ship.alarm === "test" ? "dim" : ship.alarm === "elsewhere" ? (ink ?? "alarm") : "alarm";
-      circle(x, y, 12);
+      this.circle(x, y, 12);
       this.fill(name, 0.15);
       this.stroke(name, 2);
     }
@@ -324,7 +366,7 @@ class Overlay {
       : []) {
       this.line([[x, y], twin]);
       this.stroke("alarm", 1, 0.8, [5, 5]);
-      circle(...twin, 7);
+      this.circle(...twin, 7);
       this.stroke("alarm", 2);
       this.captions.push({
         text: `also ${nameOf(ship)}`,
@@ -334,7 +376,7 @@ class Overlay {
       });
     }
     if (chosen) {
-      circle(x, y, 16);
+      this.circle(x, y, 16);
       this.stroke("halo", 5);
       this.stroke("accent", 2.5);
     }

@@ -222,11 +222,8 @@ function drawState() {
     troubles = status.troubles ?? [];
   const notes = [status.health === "starting" && status.health_text, ...(status.notes ?? [])];
   if (status.selection) notes.push(`Only ${status.selection}.`);
-  notes.push(
-    about.station
-      ? `The station is at ${position(about.station)}.`
-      : "For ranges, give the station's position with --station.",
-  );
+  if (about.station) notes.push(`The station is at ${position(about.station)}.`);
+  else if (!status.stations) notes.push("For ranges, give the station's position with --station.");
   refill(
     byId("state"),
     el("h2", {}, status.source ?? about.title),
@@ -257,7 +254,25 @@ function drawState() {
       ]),
     ]),
   );
-  const feeds = status.feeds ?? [];
+  drawNetwork(status.stations ?? []);
+  drawFeeds(status.feeds ?? []);
+}
+
+function drawNetwork(stations) {
+  byId("network").hidden = !stations.length;
+  const row = ({ name, state, trouble, latitude, longitude }) => [
+    el("span", {}, name, trouble && el("div.dim", {}, trouble)),
+    el(trouble ? "span.bad" : "span.good", {}, state),
+    known(latitude) && position([latitude, longitude]),
+  ];
+  refill(
+    byId("network"),
+    el("h2", {}, "Stations"),
+    table(["Station", "State", "Position"], stations.map(row)),
+  );
+}
+
+function drawFeeds(feeds) {
   byId("feeds").hidden = !feeds.length;
   const state = (feed) =>
     el({ up: "span.good", down: "span.bad" }[feed.state] ?? "span", {}, feed.state);
