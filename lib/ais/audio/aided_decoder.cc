@@ -6,8 +6,8 @@ namespace {
 
 using namespace memory;
 
-/// In nats. Most noise and most unknown ships' bursts stay below the first, or pass the second.
-constexpr float least_header_log_odds = 0, most_header_misfit = 7;
+/// In nats. Noise stays below the first, and most unknown ships' bursts pass the second.
+constexpr float least_header_log_odds = 9, most_header_misfit = 7;
 /// A fit to a preamble alone flatters itself, and one to a header a little.
 constexpr float least_first_noise = 0.25f, header_noise_factor = 1.15f;
 constexpr Effort effort{{2e-6f, 300}, {3e-7f, 3000}};

@@ -61,7 +61,7 @@ private:
     char channel_;
     memory::ShipMemory* ships_;
     std::optional<AidedDecoder> aided_;
-    memory::Ration ration_;
+    memory::Ration ration_{5};
     double step_;
     FilterBank bank_;
     std::vector<float> input_;

@@ -86,7 +86,8 @@ Payload checked_payload(const Symbols& symbols, float chance)
     if (!payload)
         return {};
     // The odder a message, the likelier its sequence must be.
-    const float needed = std::min(sure_chance, least_chance * std::exp(2 * oddity_handicap(*payload)));
+    const float needed =
+        std::min(sure_chance, least_chance * std::exp(2 * oddity_handicap(*payload)));
     return chance >= needed ? *payload : Payload();
 }
 

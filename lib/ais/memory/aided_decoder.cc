@@ -8,18 +8,22 @@
 namespace gr::sparseais::ais::memory {
 namespace {
 
-constexpr Effort quick{{2e-5f, 64}, {1e-6f, 1000}}, wide{{5e-7f, 300}, {2e-7f, 4000}};
+constexpr Effort quick{{2e-5f, 72}, {1e-6f, 1000}}, wide{{1e-6f, 300}, {2e-7f, 4000}};
 /// In nats. A burst at -2 dB scores 35, give or take 7. Another ship's data score 10 to 20.
 constexpr float least_header_score = 21;
-/// In nats. The last byte of a header holds two bits that may have changed.
+/// In nats. A ship's own header passes it about once in 300 tries.
 constexpr float most_header_misfit = 7;
 /// In nats. Noise scores about 0, and a known ship at -2 dB some 14.
 constexpr float least_header_log_odds = 5;
+/// N0/Eb of -4 dB and -1.8 dB, below which next to nothing is gained.
+constexpr float hopeless_noise = 2.5f, most_noise_for_wide = 1.5f;
 /// N0/Eb of 10 dB. The waveform's model is no better than that.
 constexpr float least_noise = 0.1f;
 /// Another burst's spectrum peaks where the symbols differ, so it does more harm than white noise
 /// of its power.
 constexpr float interference_factor = 1.4f;
+/// On a nearby carrier, all of its power can lie along the axis that tells two messages apart.
+constexpr double crowded_risk_factor = 4;
 /// The variance of the gain's step in a bit, for an h that is up to 0.05 off and a carrier that
 /// only the preamble has shown.
 constexpr float strangers_walk = 0.03f;
@@ -162,7 +166,8 @@ bool AidedDecoder::confirm(Input stream, const Sighting& sighting, const NoiseLe
     bring_in(stream, sighting.match, sighting.symbols.size());
     gauge_noise_by_power(sighting.match, noise);
     start_signal(sighting.match, transmitter);
-    return misfit(signal_, sighting.symbols, sighting.symbols.size() - 1) < most_header_misfit;
+    // The last byte starts with two bits of the next field, which may have changed.
+    return misfit(signal_, sighting.symbols, sighting.symbols.size() - 9) < most_header_misfit;
 }
 
 AidedDecoder::Result AidedDecoder::decode(Input stream, const Sighting& sighting,
@@ -190,13 +195,19 @@ AidedDecoder::Result AidedDecoder::decode(Input stream, const Sighting& sighting
             result.verdict.risk = std::max(result.verdict.risk, 2 * most_risk);
         gauged_by = result.verdict.payload;
         result.crowded = noise_[bits / 2] > std::max(1.5f * floor, 2 * least_noise);
+        result.verdict.risk =
+            std::min(1.0, result.verdict.risk * (result.crowded ? crowded_risk_factor : 1));
         return true;
     };
     model_.predict(ship, occasion, sighting.form, prior_);
     bring_in(stream, result.match, bits);
     gauge_noise_by_power(result.match, noise);
+    if (noise_[bits / 2] > hopeless_noise)
+        return result;
     const bool found = search(quick);
-    if (result.accepted() || !(found || thorough))
+    thorough &= noise_[bits / 2] < most_noise_for_wide;
+    // Without a wider search, only a near miss gains from a second one.
+    if (result.accepted() || !(thorough || result.verdict.risk < 10 * most_risk))
         return result;
     if (found) {
         // Even a wrong message is mostly right, and shows the timing and carrier better than a
@@ -210,7 +221,9 @@ AidedDecoder::Result AidedDecoder::decode(Input stream, const Sighting& sighting
             result.match.where = whole.where;
         bring_in(stream, result.match, bits);
     }
+    const std::int64_t work_before = search_.work();
     search(thorough ? wide : quick);
+    thorough_work_ += thorough ? search_.work() - work_before : 0;
     return result;
 }
 

@@ -64,6 +64,8 @@ public:
 
     /// Paths extended, over its whole life.
     std::int64_t work() const { return search_.work() + headers_.work(); }
+    /// The part of that in wide searches.
+    std::int64_t thorough_work() const { return thorough_work_; }
 
 private:
     void bring_in(Input stream, const Match& match, int bits);
@@ -78,6 +80,7 @@ private:
     GmskLikelihood signal_;
     PosteriorSearch<GmskLikelihood> search_;
     HeaderSearch<GmskLikelihood> headers_;
+    std::int64_t thorough_work_ = 0;
     Planar samples_;
     /// N0/Eb for each bit, with interference counted as noise.
     std::vector<float> noise_, assumed_noise_, per_bit_;

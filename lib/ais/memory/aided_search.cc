@@ -8,14 +8,14 @@ namespace {
 
 constexpr int slot_samples = in_samples(slot_bits), one_slot_bytes = 21;
 /// Samples that any lookout may read before its place, and how far a preamble may lie from it.
-constexpr int before = 128, window_reach = Synchroniser::starts + lanes;
+constexpr int before = in_samples(40), window_reach = Synchroniser::starts + lanes;
 /// The share of the power that a preamble must explain. Noise alone reaches it in one window of 40,
 /// and a burst at -2 dB in nine of ten.
 constexpr float least_preamble_quality = 0.165f;
 /// A burst at 0 dB has 0.33.
 constexpr float least_quality_for_rival = 0.26f;
 /// The data of a weak burst reach it now and then.
-constexpr float least_quality_in_burst = 0.4f;
+constexpr float least_quality_in_burst = 0.5f;
 /// In nats. Below it, a header is too faint for a wider search to help.
 constexpr float thorough_score = 28;
 /// Bursts that are taken from one place, one from under another.
@@ -182,19 +182,29 @@ Input AidedSearch::strongest_beam(std::int64_t origin)
                       window_reach + AidedDecoder::after(header_bytes));
 }
 
+bool AidedSearch::is_within_a_burst(double position) const
+{
+    const auto began_before = [&](const Lookout& other) {
+        const double later = position - other.where.at;
+        return other.header_held && later > in_samples(6) &&
+               later < slot_samples - preamble_samples;
+    };
+    // Between the last slot's burst and this one's ramp. Noise shows as 0 +- 0.4, and a burst at 0
+    // dB as 1.
+    const float before_snr =
+        stream_.excess_snr(position - in_samples(ramp_bits + 16), in_samples(16));
+    return std::any_of(failed_.begin(), failed_.end(), began_before) ||
+           before_snr > std::max(1.0f, 0.6f * stream_.excess_snr(position, preamble_samples));
+}
+
 AidedSearch::Outcome AidedSearch::look_for_any(Lookout& lookout, const ShipMemory& memory)
 {
     const std::int64_t origin = std::lround(lookout.where.at);
     const Input beam = strongest_beam(origin);
     const Sync sync = synchroniser_.find(beam, lookout.where.carrier);
-    const auto is_within = [&](const Lookout& other) {
-        const double later = origin + sync.at - other.where.at;
-        return other.header_held && later > in_samples(6) &&
-               later < slot_samples - preamble_samples && sync.quality < least_quality_in_burst;
-    };
     if (sync.quality < least_preamble_quality || !memory.headers().size())
         return Outcome::nothing;
-    if (std::any_of(failed_.begin(), failed_.end(), is_within))
+    if (sync.quality < least_quality_in_burst && is_within_a_burst(origin + sync.at))
         return Outcome::failed;
     const auto same = [&](const Lookout& other) {
         return !other.sender && std::abs(other.where.at - origin - sync.at) < 2 &&
@@ -284,9 +294,10 @@ AidedSearch::Outcome AidedSearch::look_for(const Ship& ship, const Lookout& look
         return Outcome::more_samples;
     const Occasion occasion =
         memory.occasion(ship, time_of(origin + sighting->match.where.at), channel_);
-    const auto result =
-        decoder_.decode(beam, *sighting, noise_, ship, occasion,
-                        ration_.left(origin) > 0.5 && sighting->match.score > thorough_score);
+    const auto result = decoder_.decode(beam, *sighting, noise_, ship, occasion,
+                                        thorough_ration_.left(origin) > 0 &&
+                                            sighting->match.score > thorough_score);
+    thorough_ration_.charge(origin, decoder_.thorough_work());
     if (!result.accepted()) {
         failed_.push_back({ship.sender, lookout.where, lookout.depth, true});
         failed_.back().where.at = origin + sighting->match.where.at;
@@ -335,6 +346,9 @@ void AidedSearch::release(ShipMemory& memory, std::vector<Burst>& found)
         burst.aided = true;
         burst.collided = decoded_.front().crowded;
         decoded_.erase(decoded_.begin());
+        // A blind search that had fallen far behind may have read it since.
+        if (memory.has_heard(sender_of(burst.payload), burst.toa_s))
+            continue;
         memory.learn(burst);
         found.push_back(std::move(burst));
     }

@@ -57,6 +57,7 @@ private:
     void enqueue(const Lookout& lookout);
     void look_again_around(double position);
 
+    bool is_within_a_burst(double position) const;
     Outcome look_for_any(Lookout& lookout, const ShipMemory& memory);
     Outcome look_behind(const Match& preamble, int first_training_bit, std::int64_t origin,
                         int depth, const ShipMemory& memory);
@@ -79,7 +80,8 @@ private:
     /// In order of their turn; and those that failed since the last subtraction near them.
     std::deque<Lookout> queue_, failed_;
     std::vector<Decoded> decoded_;
-    Ration ration_;
+    /// A path takes some 12 ns, so these are 2.3 ms and 0.4 ms a second.
+    Ration ration_{5}, thorough_ration_{0.9};
 
     Synchroniser synchroniser_;
     AidedDecoder decoder_;

@@ -82,14 +82,22 @@ public:
         path.cursor = index.root();
         beam_.add(path);
         const double before = beam_.log_weight();
-        while (beam_.next_step() < symbols - 1)
-            beam_.grow(signal, index, {1e-3f, 32});
+        double highest = before;
+        while (beam_.next_step() < symbols - 1) {
+            beam_.grow(signal, index, {2e-3f, 24});
+            highest = std::max(highest, beam_.log_weight());
+            if (!(beam_.log_weight() > highest - hopeless_fall))
+                return {0, -INFINITY};
+        }
         return {index.sender_at(beam_.best().cursor), beam_.log_weight() - before};
     }
 
     std::int64_t work() const { return beam_.work(); }
 
 private:
+    /// In nats. No known header fits any more.
+    static constexpr double hopeless_fall = 9;
+
     PathBeam<Signal, const HeaderIndex> beam_;
 };
 

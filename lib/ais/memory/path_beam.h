@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <utility>
 
 namespace gr::sparseais::ais::memory {
 
@@ -116,7 +117,7 @@ public:
             return;
         }
         const auto [survivors, lost] =
-            choose(count, std::min(most, total * pruning.least_share), pruning.most_paths);
+            choose(count, total * pruning.least_share, most, pruning.most_paths);
         const float kept = total - lost, scale = 1 / kept;
         kept_ *= 1 - static_cast<double>(lost) / total;
         log_weight_ += step.log_scale + best_fit + std::log(kept);
@@ -194,25 +195,30 @@ private:
     }
 
     /// Lists the children that stay. Returns their number, and the weight of the others.
-    std::pair<int, float> choose(int count, float least, int most_paths)
+    std::pair<int, float> choose(int count, float least, float highest, int most_paths)
     {
+        least = std::clamp(least, std::min(1e-36f, highest), highest);
         int survivors = 0;
         float lost = 0;
         for (int k = 0; k < count; ++k) {
-            const bool stays = weights_[k] >= least && weights_[k] > 0;
+            const bool stays = weights_[k] >= least;
             chosen_[survivors] = k;
             survivors += stays;
             lost += stays ? 0 : weights_[k];
         }
-        if (survivors <= most_paths)
-            return {survivors, lost};
-        // A quarter go at once, so that the next few steps need not sort.
-        const int fewer = most_paths - most_paths / 4;
-        std::nth_element(chosen_.begin(), chosen_.begin() + fewer, chosen_.begin() + survivors,
-                         [&](int a, int b) { return weights_[a] > weights_[b]; });
-        for (int n = fewer; n < survivors; ++n)
-            lost += weights_[chosen_[n]];
-        return {fewer, lost};
+        // Raising the bar in steps is quicker than sorting, and leaves room for the next few bits.
+        while (survivors > most_paths) {
+            least = std::min(least * 2.5f, highest);
+            const int candidates = std::exchange(survivors, 0);
+            for (int n = 0; n < candidates; ++n) {
+                const int k = chosen_[n];
+                const bool stays = weights_[k] >= least && (least < highest || survivors == 0);
+                chosen_[survivors] = k;
+                survivors += stays;
+                lost += stays ? 0 : weights_[k];
+            }
+        }
+        return {survivors, lost};
     }
 
     std::vector<Path> paths_, grown_;

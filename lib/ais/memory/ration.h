@@ -12,6 +12,8 @@ namespace gr::sparseais::ais::memory {
 /// count samples at `burst_rate`.
 class Ration {
 public:
+    explicit Ration(double paths_per_sample) : paths_per_sample_(paths_per_sample) {}
+
     /// The share of the most that can be saved up. It is negative while in debt.
     double left(double position) const
     {
@@ -20,16 +22,14 @@ public:
     /// `work` is the search's total so far.
     void charge(double position, std::int64_t work)
     {
-        spent_to_ = std::max(spent_to_, position) + (work - work_) / paths_per_sample;
+        spent_to_ = std::max(spent_to_, position) + (work - work_) / paths_per_sample_;
         work_ = work;
     }
 
 private:
-    /// A path takes some 15 ns, so this is about 3 ms a second on each channel.
-    static constexpr double paths_per_sample = 5;
-    static constexpr double most_saved = 4 * burst_rate;
+    static constexpr double most_saved = 6 * burst_rate;
 
-    double spent_to_ = 0;
+    double paths_per_sample_, spent_to_ = 0;
     std::int64_t work_ = 0;
 };
 
