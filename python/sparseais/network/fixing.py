@@ -50,8 +50,8 @@ class Fixer:
         self._members = members
         self.places, self._history = Places(), History()
         self.links = Links(self.places, self._history)
-        self.surveyor = Surveyor(self.places, self._history, self.links)
         self._tracks = Tracks()
+        self.surveyor = Surveyor(self.places, self._history, self.links, self._tracks)
         self._serial = 0
         #: Rows by MMSI, the longest silent first. They are dealt in turn, and so fill the folds.
         self._ships: OrderedDict[int, int] = OrderedDict()
@@ -59,6 +59,7 @@ class Fixer:
         self._kept_s = np.full(MAX_SHIPS, -np.inf)
         #: A bit for each of a ship's last claims, set if its own burst refuted it.
         self._refuted = np.zeros(MAX_SHIPS, np.uint8)
+        self._credible = np.zeros(MAX_SHIPS, bool)
         #: By how much its last claims fitted their bursts worse than true ones would.
         self._misfit = np.zeros(MAX_SHIPS)
 
@@ -84,6 +85,7 @@ class Fixer:
         self._ships[mmsi] = row
         self._tracks.forget(row)
         self._caught_s[row], self._refuted[row], self._misfit[row] = -np.inf, 0, 0
+        self._credible[row] = False
         return row
 
     def _teach(self, arrivals: Arrivals) -> None:
@@ -92,8 +94,9 @@ class Fixer:
         kept = np.abs(time_s - self._kept_s[ships]) > _KEPT_EVERY_S
         self._kept_s[ships[kept]] = time_s[kept]
         self._history.add(reports[kept])
-        suspects = self._caught_s[: len(self._ships)] > arrivals["time_s"][0] - _SUSPECT_S
-        self.links.teach(reports[~suspects[ships]], suspects)
+        known = slice(len(self._ships))
+        caught = self._caught_s[known] > arrivals["time_s"][0] - _SUSPECT_S
+        self.links.teach(reports, np.where(caught, -1, self._credible[known]))
 
     def _locate(self, transmissions: list[Transmission], arrivals: Arrivals) -> None:
         evidence = self._evidence(arrivals)
@@ -156,6 +159,7 @@ class Fixer:
         # One arrival can be wrong by itself, so without a fix it takes two bursts.
         again = refuted & (self._refuted[ships] & 0b111 > 0)
         self._refuted[ships] = self._refuted[ships] << 1 | refuted
+        self._credible[ships] = ~refuted
         # Lines can cross twice, and a track can follow the wrong crossing.
         excess = np.minimum(surprise - evidence.lines, 2 * _FALSE_MISFIT)
         self._misfit[ships] = _MISFIT_KEPT * self._misfit[ships] + excess

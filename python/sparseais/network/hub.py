@@ -10,7 +10,8 @@ from .carriers import SETTLED, common_carrier
 from .fixing import Fixer
 from .hearing import Hearing, Transmission
 from .members import MAX_STATIONS, Member
-from .merge import HOSTS_APART_S, MEMORY_S, Merger
+from .merge import HOSTS_APART_S, Merger
+from .past import MEMORY_S
 from .status import describe
 from .timebase import RoughClock, follow_hosts
 
@@ -63,6 +64,7 @@ class Hub:
         follow_hosts(clocks, now - self._now)
         self._now = now
         messages = self._finish(self._merger.close(now))
+        self._merger.age(now)
         self._fixer.surveyor.take_turn(list(self._members.values()), now)
         return messages
 
@@ -110,7 +112,10 @@ class Hub:
             elif self._combiner and (code := self._combiner.combine(transmission)):
                 transmission.combined = code
                 transmission.payload = code.burst(samples=False).payload
-                self.combined += 1
+                if transmission.payload and self._merger.admit(transmission, self._now):
+                    self.combined += 1
+                else:
+                    transmission.payload = b""
         messages = [transmission for transmission in closed if transmission.payload]
         self.messages += len(messages)
         self._fixer.locate(messages)

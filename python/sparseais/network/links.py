@@ -23,6 +23,9 @@ _WANDER_GAIN, _WANDER_RETURN = 0.08, 0.004
 _GATE_SIGMAS = 4.0
 # So many ships in a row that miss the gate put a link in doubt, and so many end it.
 _DOUBT_MISSES, _LOST_MISSES = 2, 4
+# A link earns a point for each report that fits and loses some for each that misses. It serves
+# from the second number on: a misplaced station fits some ships, but not nearly all.
+_MISS_COST, _PROVEN, _MOST_CREDIT = 2, 12, 30
 # A link that is this unsure would let a liar in.
 _LOST_SIGMA_M = 700.0
 # To find a link: the reports to look at, their greatest age, and how many must agree.
@@ -46,9 +49,10 @@ _LINK = np.dtype(
         ("covariance", "f8", (3, FOLDS)),
         ("wander", "f8"),
         ("last_error", "f8"),
+        ("credit", "i4"),
         ("misses", "i4"),
         ("last_missed", "i4"),
-        # Reports seen while down, and at how many to search next.
+        # Reports seen while down, since it was last proven, and at how many to search next.
         ("seen", "i4"),
         ("search_at", "i4"),
         # The batch since which both ends have counted their samples without a break.
@@ -78,12 +82,17 @@ class Links:
     def counts(self) -> tuple[Whole, Whole]:
         """By station, its links that are up, and those that fail though they have had reports."""
         links = self._links[1 : self._count]
-        failing = ~links["up"] & (links["seen"] > 2 * _SEARCH_ROWS)
-        up, down = (links["ends"][which].ravel() for which in (links["up"], failing))
+        proven = links["up"] & (links["credit"] >= _PROVEN)
+        failing = ~proven & (links["seen"] > 2 * _SEARCH_ROWS)
+        up, down = (links["ends"][which].ravel() for which in (proven, failing))
         return np.bincount(up, minlength=MAX_STATIONS), np.bincount(down, minlength=MAX_STATIONS)
 
-    def teach(self, reports: Arrivals, suspects: Flags) -> None:
-        """From binding reports of position, which span a few seconds at most, in order of time."""
+    def teach(self, reports: Arrivals, standing: Whole) -> None:
+        """From binding reports of position, which span a few seconds at most, in order of time.
+
+        A ship's standing is positive if its last claim fitted, and negative if it was caught.
+        """
+        reports = reports[standing[reports["ship"]] >= 0]
         stations = reports["station"]
         usable = self._places.usable[stations] & np.isfinite(reports["path_m"])
         row, pair = np.nonzero(usable[:, _PAIRS[0]] & usable[:, _PAIRS[1]])
@@ -94,12 +103,12 @@ class Links:
         link = self._numbers_of(stations[row, seats])
         up = self._links["up"][link]
         if up.any():
-            self._update(reports, row[up], seats[:, up], link[up])
+            self._update(reports, row[up], seats[:, up], link[up], standing)
         down, seen = np.unique(link[~up], return_counts=True)
         self._links["seen"][down] += seen
         due = down[self._links["seen"][down] >= self._links["search_at"][down]]
         for number in due[np.argsort(self._links["search_at"][due])[:_SEARCHES_A_BATCH]]:
-            self._search(self._links[number], suspects)
+            self._search(self._links[number], standing)
 
     def align(self, arrivals: Arrivals) -> tuple[Floats, Floats]:
         """Each arrival on the clock of the best linked station that shares it, and what that adds
@@ -108,6 +117,7 @@ class Links:
         stations, paths = arrivals["station"], arrivals["path_m"]
         timed = self._places.usable[stations] & np.isfinite(paths)
         sound = self._links["up"] & (self._links["misses"] < _DOUBT_MISSES)
+        sound &= self._links["credit"] >= _PROVEN
         numbers = self._numbers[stations[:, :, None], stations[:, None]]
         linked = sound[numbers] & timed[:, :, None] & timed[:, None]
         rank = linked.sum(axis=2) + 1 / (2 + np.nan_to_num(arrivals["sigma_m"]))
@@ -153,7 +163,9 @@ class Links:
             variance[row, first] + variance[row, second],
         )
 
-    def _update(self, reports: Arrivals, row: Whole, seats: Whole, link: Whole) -> None:
+    def _update(
+        self, reports: Arrivals, row: Whole, seats: Whole, link: Whole, standing: Whole
+    ) -> None:
         time_s, measured, variance = self._measure(reports, row, seats)
         numbers, last, of = _groups(link)
         links = self._links[numbers]
@@ -175,22 +187,27 @@ class Links:
 
         # Only the filter that a ship never taught can say how well it fits.
         fits = sigmas_squared[each, own] < _GATE_SIGMAS**2
-        _count_misses(links, of, ship, fits)
+        # A swarm of false ships must not bring a proven link down.
+        counts = fits | (standing[ship] > 0) | (links["credit"] < _PROVEN)[of]
+        _keep_score(links, of[counts], ship[counts], fits[counts])
         _learn_wander(links, of[fits], errors[each, own][fits], variance[fits], prior[0].mean(1))
         ends = reports["station"][row, seats]
         self._places.learn_noise(ends[:, fits], sigmas_squared[each, own][fits], variance[fits])
         stale = np.median(prior[0], axis=1) > _LOST_SIGMA_M**2
-        links["up"] = (links["misses"] < _LOST_MISSES) & ~stale
+        links["up"] = (links["misses"] < _LOST_MISSES) & (links["credit"] > 0) & ~stale
         self._links[numbers] = links
 
-    def _search(self, link: np.void, suspects: Flags) -> None:
+    def _search(self, link: np.void, standing: Whole) -> None:
         """Looks for a line through the last reports, on which most ships lie."""
         link["search_at"] = link["seen"] + 2 + min(link["seen"] // 4, _SEARCH_ROWS)
         first, second = link["ends"]
         reports = self._history.of(first, 16 * _SEARCH_ROWS)
         row, seat = np.nonzero((reports["station"] == second) & np.isfinite(reports["path_m"]))
         usable = reports["serial"][row] >= self._places.since[link["ends"]].max()
-        usable &= ~suspects[reports["ship"][row]]
+        theirs = standing[reports["ship"][row]]
+        credible = usable & (theirs > 0)
+        enough = credible[-2 * _SEARCH_ROWS :].sum() >= _SEARCH_ROWS / 2
+        usable = credible if enough else usable & (theirs >= 0)
         reports, seat = reports[row[usable][-_SEARCH_ROWS:]], seat[usable][-_SEARCH_ROWS:]
         if len(reports) < _LEAST_REPORTS:
             return
@@ -214,7 +231,9 @@ class Links:
             link["since"] = reports["serial"][agree][0] + 1
         link["state"] = np.concatenate([offset + step[0], rate + step[1]])
         link["covariance"], link["at_s"] = np.concatenate(covariance), time_s[-1]
-        link["up"], link["misses"], link["seen"], link["search_at"] = True, 0, 0, 0
+        link["up"], link["misses"], link["search_at"] = True, 0, 0
+        # Any line fits two reports.
+        link["credit"] = max(1, agree.sum() - 2 - _MISS_COST * (~agree).sum())
 
 
 def _groups(keys: Whole) -> tuple[Whole, Whole, Whole]:
@@ -255,15 +274,21 @@ def _corrected(
     return step, (offset, both, rate)
 
 
-def _count_misses(links: Arrivals, of: Whole, ship: Whole, fits: Flags) -> None:
-    """Counts the ships that have missed since the last one fitted."""
-    order = np.arange(len(of))
+def _keep_score(links: Arrivals, of: Whole, ship: Whole, fits: Flags) -> None:
+    """Counts the ships that have missed since the last one fitted, and each link's credit."""
+    order, missed_before = np.arange(len(of)), links["last_missed"][of]
     last_fit = np.full(len(links), -1)
     last_fit[of[fits]] = order[fits]
     links["misses"][last_fit >= 0], links["last_missed"][last_fit >= 0] = 0, -1
     missed = (order > last_fit[of]) & (ship != links["last_missed"][of])
     links["misses"] += np.bincount(of[missed], minlength=len(links))
+    # One liar that talks a lot counts once.
+    points = np.where(fits, 1, -_MISS_COST * (ship != missed_before))
     links["last_missed"][of[missed]] = ship[missed]
+    links["credit"] = np.minimum(
+        links["credit"] + np.bincount(of, points, len(links)), _MOST_CREDIT
+    )
+    links["seen"] = np.where(links["credit"] < _PROVEN, links["seen"], 0)
 
 
 def _learn_wander(

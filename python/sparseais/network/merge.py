@@ -1,19 +1,23 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """From every station's hearings to each transmission once."""
 
-from bisect import bisect_left, bisect_right, insort
+from bisect import bisect_left, bisect_right
 from collections import defaultdict, deque
 from dataclasses import dataclass
+from math import remainder
 from operator import attrgetter
 
 from .hearing import Hearing, Transmission
 from .members import Member
+from .past import Past
 from .timebase import SAME_S, RoughClock
 
-#: A message is known again for this long, which covers a station that was cut off for ten minutes.
-MEMORY_S = 900
 #: How far apart the hosts' clocks may be, for one message to tie two stations together.
 HOSTS_APART_S = 30
+# After it is out, a transmission can teach the clocks for this long.
+_RECENT_S = 2 * HOSTS_APART_S
+# A late station's clock may have drifted this far. A beacon's repeats are 2 s apart.
+_DRIFTED_S = 1.0
 # Its reports name their second, so that a ship does not send the same one twice within a minute.
 _DATED_TYPES = frozenset({1, 2, 3, 4, 9, 11, 18, 19})
 # SARTs, man-overboard beacons and EPIRBs do: each report goes out eight times.
@@ -60,6 +64,7 @@ class Merger:
         self._waiting: deque[_Group] = deque()
         self._remembered: deque[_Group] = deque()
         self._by_payload: dict[bytes, list[_Group]] = {}
+        self._past = Past()
         #: Bursts that failed the CRC, in the order of their coming.
         self._failed: deque[tuple[float, Hearing, RoughClock]] = deque()
 
@@ -69,13 +74,17 @@ class Merger:
             if clock:
                 self._failed.append((now, hearing, clock))
             return
-        known = self._by_payload.setdefault(hearing.payload, [])
+        known = self._by_payload.get(hearing.payload)
         group = self._match(known, hearing, member, clock) if known else None
         if group is None:
+            sure = clock and len(clock.tied) > 1 and not _is_unique(hearing.payload)
+            within_s = _DRIFTED_S if sure else HOSTS_APART_S
+            if self._past.holds(hearing.payload, hearing.time_s, within_s):
+                member.late_share += _LATE_WEIGHT * (1 - member.late_share)
+                return
             toa_s = hearing.toa_s if clock and hearing.toa_s is not None else hearing.time_s
             group = _Group(hearing.payload, hearing.channel, clock, toa_s, now, 0, [])
-            known.append(group)
-            del known[:-_MOST_REPEATS]
+            self._index(group)
             self._waiting.append(group)
         elif clock and hearing.toa_s is not None and not group.clock:
             group.clock, group.toa_s = clock, hearing.toa_s
@@ -94,11 +103,37 @@ class Merger:
             closed.append(Transmission(group.channel, group.payload, group.time_s, hearings))
             group.hearings = None
             self._remembered.append(group)
-        while self._remembered and self._remembered[0].opened_s < now - MEMORY_S:
-            self._forget(self._remembered.popleft())
         if self._failed:
             closed += self._gather_failed(closed, now)
         return sorted(closed, key=attrgetter("time_s"))
+
+    def admit(self, combined: Transmission, now: float) -> bool:
+        """Notes a message that no station decoded. False if it has gone out already."""
+        payload, time_s = combined.payload, combined.time_s
+        known = self._by_payload.get(payload, ())
+        within_s = HOSTS_APART_S if _is_unique(payload) else _DRIFTED_S
+        if any(abs(group.time_s - time_s) < within_s for group in known):
+            return False
+        group = _Group(payload, combined.channel, None, time_s, now, 0, None)
+        self._index(group)
+        self._remembered.append(group)
+        return not self._past.holds(payload, time_s, within_s)
+
+    def age(self, now: float) -> None:
+        while self._remembered and self._remembered[0].opened_s < now - self._hold_s - _RECENT_S:
+            group = self._remembered.popleft()
+            self._past.add(group.payload, group.time_s)
+            known = self._by_payload.get(group.payload, [])
+            if group in known:
+                known.remove(group)
+            if not known:
+                self._by_payload.pop(group.payload, None)
+        self._past.age(now)
+
+    def _index(self, group: _Group) -> None:
+        known = self._by_payload.setdefault(group.payload, [])
+        known.append(group)
+        del known[:-_MOST_REPEATS]
 
     def _match(
         self, known: list[_Group], hearing: Hearing, member: Member, clock: RoughClock | None
@@ -116,19 +151,26 @@ class Merger:
                 group, apart_s = each, gap_s
         if group is None or group.heard_by >> member.number & 1:
             return group
+        # Whatever a host's clock says, the same report at the same moment is the same burst.
+        near = apart_s < HOSTS_APART_S or (group.hearings is not None and _is_unique(group.payload))
         if not (clock and group.clock):
-            return group if apart_s < HOSTS_APART_S else None
+            return group if near else None
         tied = clock.tied is group.clock.tied
         if tied and apart_s < SAME_S + clock.slack_s(toa_s) + group.clock.slack_s(group.toa_s):
             clock.compare(toa_s, group.clock, group.toa_s)
             return group
         if not _is_unique(hearing.payload):
-            return group if not tied and apart_s < HOSTS_APART_S else None
+            return group if near and not tied else None
         # One report ties strangers whose hosts agree. All else takes two ships that agree.
         ahead_s, mmsi = time_s - group.time_s, mmsi_of(hearing.payload)
+        # A ship at rest may send the same report in the same slot of the next minute.
+        if not near and abs(remainder(ahead_s, 60)) < SAME_S:
+            return None
         confirmed = clock.misfits(ahead_s, mmsi) | group.clock.misfits(-ahead_s, mmsi)
         if not confirmed and (tied or apart_s >= HOSTS_APART_S):
-            return group if apart_s < HOSTS_APART_S else None
+            if near and group.clock.misfit_count > clock.misfit_count:
+                group.clock, group.toa_s = clock, toa_s
+            return group if near else None
         if tied:
             # The one that lost samples is at odds with all others.
             broken = max(clock, group.clock, key=attrgetter("misfit_count"))
@@ -143,15 +185,19 @@ class Merger:
         free: dict[str | None, list[Hearing]] = defaultdict(list)
         for _, hearing, clock in self._failed:
             hearing.time_s = clock.at(hearing.toa_s or 0.0)
-            insort(free[hearing.channel], hearing, key=by_time)
+            free[hearing.channel].append(hearing)
+        for hearings in free.values():
+            hearings.sort(key=by_time)
         taken: set[Hearing] = set()
 
         def take(into: Transmission) -> None:
             near = free[into.channel]
             first = bisect_left(near, into.time_s - SAME_S, key=by_time)
             last = bisect_right(near, into.time_s + SAME_S, key=by_time)
+            present = {hearing.site.name for hearing in into.hearings} if last > first else set()
             for hearing in near[first:last]:
-                if hearing not in taken and hearing.site.name not in into.stations:
+                if hearing not in taken and hearing.site.name not in present:
+                    present.add(hearing.site.name)
                     into.hearings.append(hearing)
                     taken.add(hearing)
 
@@ -170,10 +216,3 @@ class Merger:
                 take(undecoded[-1])
         self._failed = deque(entry for entry in self._failed if entry[1] not in taken)
         return undecoded
-
-    def _forget(self, group: _Group) -> None:
-        known = self._by_payload.get(group.payload, [])
-        if group in known:
-            known.remove(group)
-        if not known:
-            self._by_payload.pop(group.payload, None)

@@ -59,9 +59,12 @@ class Evidence(NamedTuple):
         timed = np.count_nonzero(self.range_weights, axis=1)
         return np.asarray(np.maximum(timed - 1, 0) + np.count_nonzero(self.bearing_weights, axis=1))
 
+    @property
+    def used(self) -> Flags:
+        return self.range_weights + self.bearing_weights > 0
+
     def middles(self) -> Floats:
-        used = (self.range_weights + self.bearing_weights > 0)[..., None]
-        return np.asarray((self.sites * used).sum(axis=1) / used.sum(axis=1))
+        return np.asarray(self.sites.mean(axis=1, where=self.used[..., None]))
 
 
 class Quadratic(NamedTuple):
@@ -156,8 +159,7 @@ def solve(evidence: Evidence) -> tuple[Floats, Flags]:
     """Each burst's best point, from no guess at all, and whether it fits and has no rival."""
     planes = Planes(evidence.middles())
     evidence = evidence.on(planes)
-    used = evidence.range_weights + evidence.bearing_weights > 0
-    reach = np.hypot(evidence.sites[..., 0], evidence.sites[..., 1]) * used
+    reach = np.hypot(evidence.sites[..., 0], evidence.sites[..., 1]) * evidence.used
     spread = np.maximum(reach.max(axis=1), _LEAST_SPREAD_M)
     count, row = len(spread), np.arange(len(spread))
     first = np.where(evidence.range_weights > 0, evidence.ranges_m, np.inf).argmin(axis=1)

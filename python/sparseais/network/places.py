@@ -9,7 +9,8 @@ from .members import MAX_STATIONS
 
 # What echoes and imperfect transmitters add to each arrival's error: at first, least and most.
 _FIRST_NOISE_M, _NOISE_RANGE_M = 90.0, (25.0, 2000.0)
-_NOISE_GAIN = 0.02
+# How many reports' worth the first guess has, and the most that experience has.
+_NOISE_PRIOR, _NOISE_MEMORY = 8.0, 60.0
 # This share of that noise is taken to stay with a ship, and so does not average away.
 _LASTING_SHARE = 0.4
 # An array is believed while this share of its bearings point at the ships' claims.
@@ -26,6 +27,7 @@ class Places:
         self.usable = np.zeros(rows, bool)
         self.sigma_m = np.zeros(rows)
         self.noise_m = np.full(rows, _FIRST_NOISE_M)
+        self._noise_weight = np.full(rows, _NOISE_PRIOR)
         #: The batch in which its present run began.
         self.since = np.zeros(rows, np.int64)
         self._bearings_agreeing = np.full(rows, 0.7)
@@ -36,7 +38,7 @@ class Places:
             self.points[station] = points
 
     def forget_noise(self, station: int) -> None:
-        self.noise_m[station] = _FIRST_NOISE_M
+        self.noise_m[station], self._noise_weight[station] = _FIRST_NOISE_M, _NOISE_PRIOR
 
     def variance(self, stations: Whole) -> Floats:
         """What to add to that which an arrival states."""
@@ -52,8 +54,9 @@ class Places:
         rows = len(self.noise_m)
         excess = np.bincount(ends.ravel(), (share * (sigmas_squared - 1)).ravel(), rows)
         weight = np.bincount(ends.ravel(), share.ravel(), rows)
-        growth = _NOISE_GAIN * excess / (1 + 10 * _NOISE_GAIN * weight)
-        self.noise_m = np.clip(self.noise_m * np.exp(growth / 2), *_NOISE_RANGE_M)
+        self._noise_weight = np.minimum(self._noise_weight + weight, _NOISE_MEMORY + weight)
+        growth = excess / self._noise_weight
+        self.noise_m = np.clip(self.noise_m * np.exp(np.minimum(growth, 1) / 2), *_NOISE_RANGE_M)
 
     def bearings_trusted(self, stations: Whole | int) -> Flags:
         return np.asarray(self._bearings_agreeing[stations] > _TRUSTED_SHARE)

@@ -50,11 +50,13 @@ def _describe(
         state = "unsynchronised"
         trouble = "agrees with no other station on when ships' reports arrive"
     elif not links:
-        state = "alone"
+        state = "alone" if stated else "surveyed"
     elif noise_m > _NOISY_M:
         state, trouble = "noisy", f"has arrival times that scatter by {noise_m:.0f} m"
     elif not fixer.places.bearings_trusted(member.number):
         state, trouble = "misaligned", "has bearings that point away from the ships"
+    elif not stated:
+        state = "surveyed"
     return {
         "name": member.site.name,
         "state": state,

@@ -29,6 +29,7 @@ _SOUND_SIGMAS = 2.0
 _MOVING_GAIN, _MOVING_M = 40.0, 300.0
 _SEARCH_ROWS = 240
 _SEARCH_RADII_M = 15e3, 50e3
+_NORMAL_MEDIAN = 0.6745
 _SLOT_S = 60 / 2250
 
 
@@ -39,8 +40,9 @@ class Survey(NamedTuple):
     #: The same without each fold of ships.
     by_fold: Floats
     moving: bool
-    #: How much better its reports fit here than at the place where the fit began, each.
+    #: How much better its reports fit here than at the guess, in chi-square; and that for each.
     gain: float
+    gain_each: float
     partners: list[int]
 
 
@@ -82,8 +84,9 @@ def survey(
         if fit.sound:
             offsets = np.vstack([fit.path[-1], fit.without_each_fold()])
             points = Planes(np.tile(middle, (len(offsets), 1))).on_sea(offsets)
-            gain = (at_guess - fit.cost) / ranges.worth.sum()
-            return Survey(points[0], fit.sigma_m(), points[1:], len(fit.path) > 1, gain, partners)
+            gain, moving = at_guess - fit.cost, len(fit.path) > 1
+            gains = gain / fit.excess**2, gain / ranges.worth.sum()
+            return Survey(points[0], fit.sigma_m(), points[1:], moving, *gains, partners)
     return None
 
 
@@ -189,11 +192,7 @@ class _Fit:
             self._look()
             # The scale shrinks with the residuals, so that a bad start does not reject all.
             scale = _HALF_WEIGHT_SIGMAS * max(1.0, self._typical)
-            squares = (self._sigmas / scale) ** 2
-            # A liar happens to fit some of its rows, and is known by the rest.
-            ship = self._ranges.ship
-            usual = np.bincount(ship, np.minimum(squares, 4))[ship] / np.bincount(ship)[ship]
-            trust = 1 / (1 + squares / 2 + 4 * np.maximum(usual - 0.5, 0) ** 2) ** 2
+            trust = 1 / (1 + (self._sigmas / scale) ** 2) ** 2
             self._weights = trust * self._ranges.worth / self._ranges.variance
             if np.abs(step).max() < 3:
                 break
@@ -204,6 +203,11 @@ class _Fit:
         return self._typical < _SOUND_SIGMAS
 
     @property
+    def excess(self) -> float:
+        """How much wider the residuals are than their stated errors, if they are."""
+        return max(1.0, self._typical / _NORMAL_MEDIAN)
+
+    @property
     def cost(self) -> float:
         unknowns = np.concatenate([self.path.ravel(), self._clocks])
         losses = self._sigmas**2 / (1 + (self._sigmas / _HALF_WEIGHT_SIGMAS) ** 2)
@@ -212,7 +216,7 @@ class _Fit:
     def sigma_m(self) -> float:
         variances = np.diag(np.linalg.inv(self._equations(self._weights)[0]))
         last = variances[self.path.size - 2 : self.path.size]
-        return float(np.sqrt(np.abs(last.sum())) * max(1.0, self._typical / 0.6745))
+        return float(np.sqrt(np.abs(last.sum())) * self.excess)
 
     def without_each_fold(self) -> Floats:
         fold, size = self._ranges.ship % FOLDS, self.path.size

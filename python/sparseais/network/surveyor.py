@@ -12,20 +12,24 @@ from .links import Links
 from .members import Member
 from .places import Places
 from .survey import Survey, clock_ppm, survey
+from .tracks import Tracks
 
 # How often a station is surveyed: while its place is in doubt, at first, and once it has held.
-_DOUBTFUL_S, _FIRST_S, _SETTLED_S = 10.0, 20.0, 120.0
-# A stated place is wrong beyond this distance and so many of the survey's standard errors.
-_MISPLACED_M, _MISPLACED_SIGMAS = 100.0, 4.0
+_DOUBTFUL_S, _FIRST_S, _SETTLED_S = 10.0, 6.0, 120.0
+# And the least time between any two surveys, which bounds their cost.
+_PAUSE_S = 1.0
+# A stated place is wrong if one this far from it fits this much better, in chi-square.
+_MISPLACED_M, _MISPLACED_GAIN = 150.0, 25.0
 # A surveyed station helps to locate ships once it is known this well.
-_USABLE_SIGMA_M = 100.0
+_USABLE_SIGMA_M = 150.0
 # Beyond this, a survey says nothing.
 _VAGUEST_M = 5000.0
 
 
 class Surveyor:
-    def __init__(self, places: Places, history: History, links: Links) -> None:
-        self._places, self._history, self._links = places, history, links
+    def __init__(self, places: Places, history: History, links: Links, tracks: Tracks) -> None:
+        self._places, self._history, self._links, self._tracks = places, history, links, tracks
+        self._next_s = -np.inf
 
     def take_at_word(self, member: Member) -> None:
         """For a station that is new, or states a new place."""
@@ -37,6 +41,9 @@ class Surveyor:
 
     def take_turn(self, members: Sequence[Member], now: float) -> None:
         """Surveys the one that has waited longest, if any is due."""
+        if now < self._next_s:
+            return
+        self._next_s = now + _PAUSE_S
         due = [each for each in members if each.clock and each.survey_due_s <= each.last_heard_s]
         if due:
             member = min(due, key=lambda each: each.survey_due_s)
@@ -55,7 +62,11 @@ class Surveyor:
             # A misplaced station pulls its partners' surveys too, but its own gains most.
             for partner in [members[number] for number in found.partners]:
                 theirs = self._survey(partner)
-                if theirs and theirs.gain > found.gain and self._contradicts(partner, theirs):
+                if (
+                    theirs
+                    and theirs.gain_each > found.gain_each
+                    and self._contradicts(partner, theirs)
+                ):
                     member, found = partner, theirs
         self._adopt(member, found)
 
@@ -77,7 +88,7 @@ class Surveyor:
         if not member.site.place:
             return False
         off_m = float(length(found.point - to_points(member.site.place)))
-        return off_m > _MISPLACED_M + _MISPLACED_SIGMAS * found.sigma_m
+        return off_m > _MISPLACED_M and found.gain > _MISPLACED_GAIN
 
     def _adopt(self, member: Member, found: Survey) -> None:
         number, stated = member.number, member.site.place
@@ -90,6 +101,8 @@ class Surveyor:
             if off_m < _MISPLACED_M and found.sigma_m < _MISPLACED_M and not found.moving:
                 self.take_at_word(member)
                 return
+            if member.misplaced_m is None:
+                self._tracks.forget_around(found.point)
             member.misplaced_m = off_m
         member.moving = found.moving
         usable = not found.moving and found.sigma_m < _USABLE_SIGMA_M

@@ -11,8 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from .arrivals import Arrivals
-from .earth import Flags, Floats, Planes, Whole
+from .earth import Flags, Floats, Planes, Whole, length
 from .multilateration import (
+    HORIZON_M,
     Evidence,
     Quadratic,
     covariance_of,
@@ -40,6 +41,10 @@ _MANOEUVRE, _FIRST_SPEED_M_S = 0.02, 5.0
 _REPORT_ERROR, _REPORT_ERROR_S = 0.04, 60.0
 # A track vaguer than this is too far from linear to filter.
 _VAGUEST_M = 3000.0
+# So is a first fix whose error is this share of its distance from the stations.
+_BENT_SHARE = 0.12
+# A track ends when its bursts fit this much worse than they should, summed with this memory.
+_WORST_MISFIT, _MISFIT_KEPT = 40.0, 0.9
 # So many bursts in a row that come from elsewhere end a track.
 _MOST_STRIKES = 2
 _GEOMETRY_GAIN = 0.2
@@ -49,6 +54,7 @@ _TRACK = np.dtype(
     [
         ("bursts", "i4"),
         ("strikes", "i4"),
+        ("misfit", "f8"),
         ("time_s", "f8"),
         ("point", "f8", 3),
         # By model: metres east and north of that point, and the velocity.
@@ -80,6 +86,11 @@ class Tracks:
     def forget(self, ship: int) -> None:
         self._tracks["bursts"][ship] = 0
 
+    def forget_around(self, point: Floats) -> None:
+        """Those that a station there may have misled."""
+        alive = np.flatnonzero(self._tracks["bursts"])
+        self._tracks["bursts"][alive[length(self._tracks["point"][alive] - point) < HORIZON_M]] = 0
+
     def follow(self, arrivals: Arrivals, evidence: Evidence) -> Fixes:
         """At most one burst of each ship, and each with a line of position."""
         count = len(arrivals)
@@ -106,6 +117,8 @@ class Tracks:
         expected, spread = _pooled_place(tracks)
         fit, surprise = _fit(evidence, expected, spread)
         astray = too_surprising(surprise, evidence.lines)
+        tracks["misfit"] *= _MISFIT_KEPT
+        tracks["misfit"] += np.where(astray, 0, surprise - evidence.lines)
         if (again := np.flatnonzero(astray & (evidence.lines > 2))).size:
             fewer = without_worst(evidence.take(again), expected[again])
             refit, surprise = _fit(fewer, expected[again], spread[again])
@@ -122,7 +135,7 @@ class Tracks:
         tracks["bursts"] += 1
         tracks["strikes"] = 0
 
-        vague = ~(spread_m(spread) < _VAGUEST_M)
+        vague = ~(spread_m(spread) < _VAGUEST_M) | (tracks["misfit"] > _WORST_MISFIT)
         good = ~astray & ~vague
         self._tracks[ships[good]] = tracks[good]
         self._tracks["strikes"][ships[astray]] += 1
@@ -137,7 +150,8 @@ class Tracks:
         local, here = evidence.on(Planes(points)), np.zeros((len(points), 2))
         covariance = covariance_of(linearise(local, here).information)
         geometry = linearise(local.lasting(), here).information
-        sound &= spread_m(covariance) < _VAGUEST_M
+        distance_m = length(evidence.sites - points[:, None]).mean(axis=1, where=evidence.used)
+        sound &= spread_m(covariance) < np.minimum(_VAGUEST_M, _BENT_SHARE * distance_m)
         untracked = self._tracks["bursts"][arrivals["ship"]] == 0
         redundant = evidence.lines > 2
         # Against a track, two lines that cross are more likely one bad arrival than a second ship.
@@ -169,7 +183,8 @@ def _pooled_place(tracks: Arrivals) -> tuple[Floats, Floats]:
 
 
 def _predict(tracks: Arrivals, arrivals: Arrivals) -> None:
-    passed = np.abs(arrivals["time_s"] - tracks["time_s"])
+    later_s = arrivals["time_s"] - tracks["time_s"]
+    passed = np.abs(later_s)
     changed = -np.expm1(-(passed + 0.1) / _SOJOURN_S)[:, None, None]
     flows = ((1 - changed) * np.eye(3) + changed / 3) * tracks["shares"][:, None]
     tracks["shares"] = shares = flows.sum(axis=2)
@@ -183,7 +198,7 @@ def _predict(tracks: Arrivals, arrivals: Arrivals) -> None:
     covariance[:, :_FREE, 2:] = covariance[:, :_FREE, :, 2:] = 0
 
     motion = np.tile(np.eye(4), (len(passed), 1, 1, 1))
-    motion[:, 0, 0, 2] = motion[:, 0, 1, 3] = passed
+    motion[:, 0, 0, 2] = motion[:, 0, 1, 3] = later_s
     state = times(motion, state)
     covariance = motion @ covariance @ motion.swapaxes(-1, -2)
     state[:, _REPORTED, 2:] = now
