@@ -24,8 +24,8 @@ STALE_S = 90
 #: The places that one MMSI is followed in, and for how long after its last report from each.
 MOST_BRANCHES, BRANCH_S = 4, 3600
 #: A log without stamps is timed by its ships' seconds, and loses whole minutes in a gap. A ship
-#: then seems to leap along its course, within this angle and by up to this much sailing.
-ON_COURSE_DEG, LOST_S = 15, 3600
+#: then seems to leap between its two courses, within this angle and by up to this much sailing.
+ON_COURSE_DEG, LOST_S = 4, 3600
 #: Ships that leap within this time of one another show such a gap...
 SAME_GAP_S = 240
 #: ...and a log with fewer messages a second than this can hide one anywhere.
@@ -60,11 +60,11 @@ class Leaps:
     def hold(self, mmsi: int, start: Fix, end: Fix, messages: int) -> bool:
         """Gives whether the move is such a leap, whose judgement waits for the next report."""
         bearing, metres = bearing_and_range(start.place, end.place)
-        if metres > M_S_PER_KNOT * max(start.knots, end.knots) * LOST_S or not any(
-            fix.course is not None
-            and abs(math.remainder(fix.course - bearing, 360)) < ON_COURSE_DEG
-            for fix in (start, end)
-        ):
+        if start.course is None or end.course is None:
+            return False
+        half_turn = math.remainder(end.course - start.course, 360) / 2
+        aside = abs(math.remainder(bearing - start.course - half_turn, 360)) - abs(half_turn)
+        if aside > ON_COURSE_DEG or metres > M_S_PER_KNOT * max(start.knots, end.knots) * LOST_S:
             return False
         self._recent.append((end.time, mmsi))
         self._held[mmsi] = _jump_evidence(start, end), end.time, messages

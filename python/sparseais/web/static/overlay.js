@@ -14,6 +14,7 @@ const ALL_NAMES_PX_PER_METRE = 0.03;
 const CELL_PX = 12,
   LETTER_PX = 7;
 const GRID_STEPS_MINUTES = [0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 30, 60, 120, 300, 600, 1800];
+const LEAST_RAY_PX = 180;
 // To tell suspects' bearing lines apart.
 const RAY_COLOURS = ["alarm", "pleasure", "second", "service", "passenger", "cargo"];
 
@@ -306,15 +307,13 @@ class Overlay {
       const km = seenFromStation(ship).km,
         ray = (degrees, length) =>
           d3.range(9).map((k) => this.xy(destination(station, degrees, (length * k) / 8)));
+      const reach = Math.max(1.15 * km, LEAST_RAY_PX / this.pxPerMetre / 1000);
       spot.ink = suspect ? RAY_COLOURS[suspects++ % RAY_COLOURS.length] : "accent";
       for (const degrees of [bearing, mirror].filter(known)) {
         const spread = Math.min(2 * (sigma ?? 0), 45);
-        this.line([
-          ...ray(degrees - spread, 1.15 * km),
-          ...ray(degrees + spread, 1.15 * km).reverse(),
-        ]);
+        this.line([...ray(degrees - spread, reach), ...ray(degrees + spread, reach).reverse()]);
         this.fill(spot.ink, 0.15);
-        this.line(ray(degrees, 1.15 * km));
+        this.line(ray(degrees, reach));
         this.stroke(spot.ink, 1.5, 1, degrees === bearing ? [] : [6, 4]);
       }
       if (!suspect) continue;
@@ -324,7 +323,7 @@ class Overlay {
         d3.range(25).map((k) => this.xy(destination(station, bearing + (turn * k) / 24, km))),
       );
       this.stroke(spot.ink, 1.5, 0.9, [2, 4]);
-      const [x, y] = ray(bearing, 1.15 * km).at(-1);
+      const [x, y] = ray(bearing, reach).at(-1);
       const text = `signal of ${nameOf(ship)}`,
         below = Math.cos(radians(bearing)) > 0 ? -8 : 9;
       this.captions.push({

@@ -74,7 +74,8 @@ function slotMaps(frames, width) {
     frame.bursts.length > best.bursts.length ? frame : best,
   );
   const frame =
-    frames.find(({ start }) => start === signals.frame) ?? (showsAll() ? fullest : nearest);
+    frames.find(({ start }) => start === signals.frame) ??
+    (fleet.time === null ? fullest : nearest);
   const channels = [
     ...new Set(frames.flatMap(({ bursts }) => bursts.map(([channel]) => channel))),
   ].sort();
@@ -246,7 +247,7 @@ async function drawSignals() {
   if (sightings.length)
     add(
       "level",
-      "section",
+      located.length ? "section" : "section.wide",
       "Level against distance",
       "Eb/N0 of each burst. Choose a point to pick out its ship.",
       (width) => levelByRange(sightings, width),

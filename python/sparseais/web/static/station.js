@@ -227,7 +227,6 @@ function drawState() {
   refill(
     byId("state"),
     el("h2", {}, status.source ?? about.title),
-    troubles.map((text) => el("p.bad", {}, text)),
     status.health === "ok" && !troubles.length && el("p.good", {}, "Receiving. Nothing is wrong."),
     el(
       "p",
