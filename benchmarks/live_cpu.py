@@ -42,7 +42,7 @@ class Usage(NamedTuple):
 
 
 def harbour(rate: int, seconds: float) -> bytes:
-    """Fifteen bursts a second, from 12 to 32 dB."""
+    """About a dozen bursts a second, from 12 to 32 dB."""
     scene = sparseais.simulate(
         seconds=seconds, sample_rate=rate, ships=0, load=0.2, ebn0_db=12, ebn0_span_db=20,
         message_types=[1],
