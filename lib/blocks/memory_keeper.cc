@@ -52,6 +52,9 @@ void MemoryKeeper::keep_in(const std::string& path)
         return;
     std::error_code error;
     const fs::file_status found = fs::status(path, error);
+    // Such as /dev/null.
+    if (fs::is_character_file(found))
+        return;
     std::ifstream file;
     if (fs::is_regular_file(found))
         file.open(path);

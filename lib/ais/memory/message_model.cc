@@ -150,7 +150,7 @@ void MessageModel::predict(const Ship& ship, const Occasion& occasion, const For
 void MessageModel::learn(Ship& ship, const Occasion& occasion, const Heard& heard,
                          HabitTable* tally)
 {
-    if (!ship.newest([&](const Heard& other) { return other.form.like(heard.form); }))
+    if (!ship.has_sent(heard.form))
         return;
     const Forecast forecast(ship, occasion, heard.form);
     const auto nearer = [&](const Heard* a, const Heard* b) {

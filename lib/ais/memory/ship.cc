@@ -76,6 +76,11 @@ void Ship::remember(Heard heard)
         history.erase(history.begin());
 }
 
+bool Ship::has_sent(const Form& form) const
+{
+    return newest([&](const Heard& heard) { return heard.form.like(form); });
+}
+
 Booking Ship::booking(Tick tick, char channel) const
 {
     Booking best;

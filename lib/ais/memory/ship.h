@@ -91,6 +91,7 @@ struct Ship {
 
     Tick last_tick() const { return history.back().tick; }
     void remember(Heard heard);
+    bool has_sent(const Form& form) const;
     Booking booking(Tick tick, char channel) const;
     /// The first five bytes of each message that it can be expected to send, with their form.
     std::vector<std::pair<Form, Payload>> headers() const;

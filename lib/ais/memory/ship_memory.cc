@@ -28,7 +28,10 @@ std::pair<int, int> cell_of(const Transmitter& transmitter, double middle_hz)
 
 } // namespace
 
-ShipMemory::ShipMemory() : announcements_(frame_slots) {}
+ShipMemory::ShipMemory(const HabitTable& table, HabitTable* tally)
+    : model_(table), tally_(tally), announcements_(frame_slots)
+{
+}
 
 const Ship* ShipMemory::find(Sender sender) const
 {
@@ -128,7 +131,7 @@ void ShipMemory::restore(const Transmitter& transmitter, std::vector<Heard> hist
 
 void ShipMemory::remember(Ship& ship, Heard heard, const Occasion& occasion)
 {
-    model_.learn(ship, occasion, heard);
+    model_.learn(ship, occasion, heard, tally_);
     book(ship.sender, heard);
     const Heard* like = ship.newest([&](const Heard& other) { return other.form == heard.form; });
     const bool new_header =

@@ -28,7 +28,8 @@ struct Window {
 /// What the receiver knows of the ships around it, on all channels. Times are the stream's.
 class ShipMemory {
 public:
-    ShipMemory();
+    /// Each guess's credit is added to `tally`, if it is given.
+    explicit ShipMemory(const HabitTable& table = fitted_habits(), HabitTable* tally = nullptr);
 
     /// Takes each decoded burst once, nearly in order of arrival.
     void learn(const Burst& burst);
@@ -76,6 +77,7 @@ private:
 
     StationDrift drift_;
     MessageModel model_;
+    HabitTable* tally_;
     std::unordered_map<Sender, Ship> ships_;
     HeaderIndex headers_;
     /// By tick, modulo the frame.

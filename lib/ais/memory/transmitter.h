@@ -31,7 +31,7 @@ struct Transmitter {
     /// Without the tuner's error. It has no count until a burst has come with samples.
     Trait carrier_hz;
     float h = nominal_h, bt = nominal_bt;
-    /// Eb/N0 of the latest bursts.
+    /// Of its latest bursts, per antenna. No decision rests on it, since a fade can be any depth.
     float snr_db = 0;
     int first_training_bit = 0;
     /// How far its phase and level run away from a tracker of each gain, as a mean square.
