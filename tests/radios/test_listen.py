@@ -112,8 +112,8 @@ def test_setting_the_host_s_clock_moves_only_the_dates(command, tmp_path):
         listener.await_remark("receiving")
         scene, samples = clean_scene(radio.rate, seconds=2, ships=0, message_types=[1], load=0.9)
         radio.play(samples)
-        for heard, seconds in ((0.2, 3600), (0.6, 0)):
-            wait_until(lambda n=heard * len(scene.sent): len(listener.lines) > n, lambda: listener.stderr)
+        for heard, seconds in ((len(scene.sent) // 5, 3600), (len(scene.sent) // 2, 0)):
+            wait_until(lambda n=heard: len(listener.lines) > n, lambda: listener.stderr)
             step.write_bytes(bytes(seconds))
         wait_until(lambda: len(listener.lines) == len(scene.sent), lambda: "every ship")
         listener.end()
