@@ -56,6 +56,7 @@ _CARRIER, _TIMING, _LEVEL = map(TRAITS.index, (CARRIER, TIMING, LEVEL))
 _INDEPENDENT = ((_CARRIER,), (1, 2, _TIMING), (_LEVEL,))
 # A trait's density among other ships is taken over this many times the tolerance.
 _NEIGHBOURHOOD = 6
+_CROWD = 100
 
 
 class Fingerprint:
@@ -128,7 +129,9 @@ class Fingerprints:
             return Findings(evidence)
         if mine.count % FEWEST == 0:
             mine.summarise()
-            if mine.count <= WINDOW or mine.count % WINDOW == 0:
+            # The search reads every ship, so in a crowd each one starts it less often.
+            period = WINDOW * min(1 + len(self._prints) // _CROWD, 4)
+            if mine.count in (FEWEST, 2 * FEWEST, WINDOW) or mine.count % period == 0:
                 return self._fleet_of(mmsi, mine)
         return None
 

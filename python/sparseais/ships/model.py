@@ -296,10 +296,10 @@ class Ships:
     def _whence(self, ship: Ship, record: Mapping[str, Any], tally: str) -> str:
         """The evidence of a mismatch: a network's fix or line, or an array's bearing."""
         if ship.fix and ship.place:
-            bearing, metres = bearing_and_range(ship.place, ship.fix[:2])
+            towards, metres = bearing_and_range(ship.place, ship.fix[:2])
             return (
                 f"The stations place its transmitter {distance_in_words(metres)} from its reported "
-                f"position, towards {bearing:.0f}°, with an error of {ship.fix[2]:.0f} m: {tally}"
+                f"position, towards {towards:.0f}°, with an error of {ship.fix[2]:.0f} m: {tally}"
             )
         if (bearing := record.get("bearing_deg")) is None:
             return f"Its signal does not reach the stations as it would from its position: {tally}"
