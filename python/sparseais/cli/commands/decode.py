@@ -25,6 +25,8 @@ from ..state import check_memory_file, memory_options
 from ..streams import say
 from ..summary import summary
 
+MAX_JOBS = 1024
+
 
 @click.command("decode")
 @click.argument(
@@ -45,6 +47,14 @@ from ..summary import summary
 )
 @click.option("--audio", is_flag=True, help="The input is FM discriminator audio.")
 @click.option("--real-time", is_flag=True, help="Play each file at its own pace.")
+@click.option(
+    "-j",
+    "--jobs",
+    type=click.IntRange(0, MAX_JOBS),
+    metavar="N",
+    help="Decode in N processes, 0 for every core. A stopped batch resumes.",
+)
+@click.option("--scheduler", metavar="ADDRESS", help="Decode on this Dask cluster.")
 @memory_options
 @receiving_options
 @click.option("--redemodulate", is_flag=True, help="Search an archive's waveforms again.")
@@ -57,6 +67,8 @@ def command(
     channels: int | None,
     audio: bool,
     real_time: bool,
+    jobs: int | None,
+    scheduler: str | None,
     memory: bool,
     memory_file: str | None,
     settings: Settings,
@@ -72,14 +84,27 @@ def command(
         raise InputError("standard input can be read only once")
     check_memory_file(memory, memory_file)
     hints = Hints(rate, freq, format, channels, audio)
-    inputs = [
-        each for path in files for each in _inputs(path, hints, redemodulate, selection, settings)
-    ]
-    outputs = Outputs(settings, live=real_time)
 
     def report(line: str) -> None:
         if not settings.quiet:
             say(line)
+
+    if jobs is not None or scheduler is not None:
+        if real_time or memory_file not in (None, os.devnull):
+            raise InputError(
+                "--real-time and --memory-file take the inputs in turn, so they do not go with "
+                "--jobs or --scheduler"
+            )
+        from ..batching import decode_batch, sort_inputs
+
+        if not redemodulate and selection == Selection() and (found := sort_inputs(files, hints)):
+            decode_batch(files, found, settings, memory, jobs or 0, scheduler, report)
+            return
+        report("only recordings in files are shared among workers, so this runs in one process")
+    inputs = [
+        each for path in files for each in _inputs(path, hints, redemodulate, selection, settings)
+    ]
+    outputs = Outputs(settings, live=real_time)
 
     def summarise(chain: Chain) -> None:
         for line in summary(chain):

@@ -1,0 +1,183 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What a worker does: decodes a recording from one place on, and gives back plain data."""
+
+import os
+import pickle
+import zlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from gnuradio import sparseais
+
+from ..cli.summary import summary
+from ..errors import InputError
+from ..feeds.batch import _RECORD_KEYS, Burst
+from ..flowgraph import Chain, Outputs, Settings, Source
+from ..flowgraph.chain import MAPPING_MEMORY, Options
+from ..message_block import MessageBlock
+from ..recordings import Recording
+from ..recordings.dates import SECOND_NS
+from ..recordings.recording import Capture, Dataset, frame_bytes
+from ..sparse.coding import dictionary_for
+from ..station import Station
+from .seam import DISORDER_S, Seam
+
+_LOT = 1000
+# Of Code.labels.
+_TOA, _SAMPLE = 1, 10
+# As in the receiver: a smaller jump between two captures' dates is their rounding.
+_LEAST_JUMP_S = 2e-6
+
+
+@dataclass(frozen=True)
+class Piece:
+    recording: Recording
+    #: Its first sample, and that of the next piece, if there is one.
+    start: int
+    cut: int | None
+    #: Of each dataset's file, as the batch found them.
+    sizes: tuple[int, ...]
+    station: Station | None
+    tag: str
+    memory: bool
+    with_codes: bool
+
+
+class Lots:
+    """A list that is kept compressed, since hours of a busy station are a million items."""
+
+    def __init__(self) -> None:
+        self._packed: list[bytes] = []
+        self._open: list[Any] = []
+
+    def extend(self, items: list[Any]) -> None:
+        self._open += items
+        if len(self._open) >= _LOT:
+            self._packed.append(zlib.compress(pickle.dumps(self._open), 1))
+            self._open = []
+
+    def __iter__(self) -> Iterator[Any]:
+        for packed in self._packed:
+            yield from pickle.loads(zlib.decompress(packed))
+        yield from self._open
+
+
+@dataclass
+class Heard:
+    """A piece's result. Its places and times are those of the whole recording."""
+
+    #: Where the next piece takes over. None if this one ran to the recording's end.
+    end: int | None = None
+    messages: Lots = field(default_factory=Lots)
+    coded: Lots = field(default_factory=Lots)
+    summary: list[str] = field(default_factory=list)
+
+    def messages_from(self, start: int) -> Iterator[Burst]:
+        return (each for each in self.messages if self._holds(each["sample"], start))
+
+    def codes_from(self, start: int) -> Iterator[Any]:
+        atoms = dictionary_for("faithful")
+        for data, has_atoms, labels in self.coded:
+            if self._holds(labels[_SAMPLE], start):
+                yield sparseais.Code(data, atoms if has_atoms else None, *labels)
+
+    def _holds(self, sample: int, start: int) -> bool:
+        return (not start or sample >= start) and (self.end is None or sample < self.end)
+
+
+def decode_piece(piece: Piece, progress: Callable[[int], None] | None = None) -> Heard:
+    """`progress` gets the number of samples done. A fault of the file raises InputError."""
+    for dataset, size in zip(piece.recording.datasets, piece.sizes, strict=True):
+        if not os.path.isfile(dataset.path) or os.path.getsize(dataset.path) < size:
+            raise InputError(f"the worker does not find {dataset.path}, or finds it shorter")
+    return _Decoder(piece, progress).run()
+
+
+class _Decoder:
+    def __init__(self, piece: Piece, progress: Callable[[int], None] | None) -> None:
+        self._piece, self._progress = piece, progress
+        self._rate = rate = piece.recording.sample_rate
+        self._heard = Heard()
+        self._seam = None if piece.cut is None else Seam(piece.cut, rate)
+        self._was_silent = self._is_ending = False
+        rests = [_rest(each, piece.start, rate) for each in piece.recording.datasets]
+        self._start_s = piece.start / rate + rests[0][1]
+        outputs = Outputs(Settings(stdout=False, tag=piece.tag, station=piece.station))
+        taps = [sparseais.batch_sink(_RECORD_KEYS, self._take, lambda: None, False)]
+        if piece.with_codes:
+            self._atoms = dictionary_for("faithful")
+            taps.append(MessageBlock("archive_sink"))
+            taps[-1].add_input("bursts", self._encode)
+        with MAPPING_MEMORY:
+            source = Source.of(replace(piece.recording, datasets=tuple(rest for rest, _ in rests)))
+            news = self._heard.summary.append
+            self._chain = Chain(source, outputs, taps, news, Options(memory=piece.memory))
+
+    def run(self) -> Heard:
+        self._chain.run(self._tick)
+        self._heard.summary += summary(self._chain)
+        needed = self._seam and self._seam.needs_to()
+        if self._seam and needed and self._reached() >= needed:
+            self._heard.end = self._seam.place()
+        elif self._reached() < min(each.samples or 0 for each in self._piece.recording.datasets):
+            # A signal ends a chain in good order, and half a piece must not pass for a whole.
+            raise InterruptedError("it ended early")
+        return self._heard
+
+    def _reached(self) -> int:
+        return self._piece.start + int(self._chain.receiver.status().samples)
+
+    def _take(self, messages: list[Burst]) -> None:
+        self._was_silent = False
+        for message in messages:
+            message["sample"] = message.get("sample", 0) + self._piece.start
+            message["toa_s"] += self._start_s
+        self._heard.messages.extend(messages)
+        if self._seam:
+            self._seam.hear(messages)
+            self._end_if_done(self._seam)
+
+    def _encode(self, pdu: Any) -> None:
+        code = sparseais.encode_pdu(pdu, "faithful", self._atoms)
+        labels = list(code.labels)
+        labels[_TOA] += self._start_s
+        labels[_SAMPLE] = (labels[_SAMPLE] or 0) + self._piece.start
+        self._heard.coded.extend([(code.data, code.dictionary is not None, labels)])
+
+    def _tick(self) -> None:
+        if self._progress:
+            self._progress(self._reached() - self._piece.start)
+        if self._seam:
+            # Where no ship sends, no message shows how far the receiver has come.
+            if self._was_silent:
+                self._seam.reach(self._reached() - round(DISORDER_S * self._rate))
+            self._end_if_done(self._seam)
+        self._was_silent = True
+
+    def _end_if_done(self, seam: Seam) -> None:
+        if not self._is_ending and (needed := seam.needs_to()) and self._reached() >= needed:
+            self._is_ending = True
+            # Unlike the chain's own `finish`, this waits for the taps however slow they are.
+            self._chain.source.finish()  # type: ignore[misc]
+
+
+def _rest(dataset: Dataset, start: int, rate: float) -> tuple[Dataset, float]:
+    """The dataset from sample `start` on, and the seconds that its dates show lost before that."""
+    if not start:
+        return dataset, 0
+    first, date, center_freq, lost_s = 0, None, None, 0.0
+    for number, capture in enumerate(dataset.captures):
+        if date and capture.date:
+            jump_s = (capture.date.unix_ns - date.unix_ns) / SECOND_NS
+            lost_s += jump_s if jump_s > _LEAST_JUMP_S else 0
+        date, center_freq = capture.date or date, capture.center_freq or center_freq
+        samples = capture.samples or 0
+        skipped = min(start - first, samples)
+        date = date and date._replace(unix_ns=date.unix_ns + round(skipped / rate * SECOND_NS))
+        if skipped < samples:
+            byte = capture.first_byte + skipped * frame_bytes(dataset.format, dataset.channels)
+            rest = Capture(byte, samples - skipped, date, center_freq)
+            return replace(dataset, captures=(rest, *dataset.captures[number + 1 :])), lost_s
+        first += samples
+    raise InputError(f"{dataset.path} is shorter than the recording's other files")

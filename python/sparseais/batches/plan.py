@@ -1,0 +1,50 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Where to cut recordings, so that all workers end together."""
+
+import heapq
+import math
+from collections.abc import Sequence
+
+from ..recordings import Recording
+
+# A shorter piece would be mostly overlap and start-up.
+SHORTEST_PIECE_S = 45
+# The most that a stop or a lost worker costs.
+LONGEST_PIECE_S = 4 * 3600
+# A piece runs on past its cut, so the cut comes early by this share of the piece, up to a limit.
+_OVERLAP_SHARE, _LONGEST_OVERLAP_S = 0.03, 200
+# A worker may end this much after the others, since each cut has a price too.
+_SLACK = 0.04
+
+
+def length(recording: Recording) -> int:
+    return recording.datasets[0].samples or 0
+
+
+def cost(recording: Recording) -> int:
+    return length(recording) * recording.channels
+
+
+def plan_starts(
+    recordings: Sequence[Recording], whole: Sequence[bool], jobs: int
+) -> list[list[int]]:
+    """The first sample of each piece of each recording. Workers take the pieces in this order."""
+    share = sum(map(cost, recordings)) / jobs
+    loads = [0.0] * jobs
+    plans = []
+    for recording, uncut in zip(recordings, whole, strict=True):
+        rate, starts, at = recording.sample_rate, [0], 0
+        while True:
+            left = length(recording) - at
+            room = (share - loads[0]) / recording.channels
+            fits = left <= room + _SLACK * share / recording.channels
+            span = left if fits else max(room, SHORTEST_PIECE_S * rate)
+            span = round(span / max(1, math.ceil(span / (LONGEST_PIECE_S * rate))))
+            is_last = uncut or jobs == 1 or left - span < SHORTEST_PIECE_S * rate
+            heapq.heapreplace(loads, loads[0] + (left if is_last else span) * recording.channels)
+            if is_last:
+                break
+            at += span
+            starts.append(at - round(min(_OVERLAP_SHARE * span, _LONGEST_OVERLAP_S * rate)))
+        plans.append(starts)
+    return plans

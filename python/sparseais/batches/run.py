@@ -1,0 +1,211 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""A batch: hands out the pieces, and writes their results in order."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import islice, zip_longest
+
+from gnuradio import sparseais
+
+from ..errors import InputError
+from ..flowgraph import Settings, on_stop_signals
+from ..flowgraph.chain import TICK_S
+from ..recordings import Recording
+from ..units import counted, duration
+from .delivery import Delivery
+from .journal import Journal, digest
+from .piece import Heard, Piece
+from .plan import cost, length, plan_starts
+from .workers import WorkerLostError, Workers
+
+TRIES = 3
+# Messages between two notes in the journal: the most that a kill can make a feed get twice.
+LOT = 2000
+
+
+@dataclass
+class _File:
+    recording: Recording
+    #: Changes whenever the recording does.
+    key: str
+    pieces: list[Piece] = field(default_factory=list)
+    futures: list[Future[None]] = field(default_factory=list)
+    is_over: bool = False
+
+    def name_of(self, piece: Piece) -> str:
+        return f"{self.key}-{piece.start}"
+
+
+class Run:
+    """`names` are the inputs as typed. `report` gets summaries, and `warn` what must be seen."""
+
+    def __init__(
+        self,
+        names: Sequence[str],
+        recordings: Sequence[Recording],
+        settings: Settings,
+        memory: bool,
+        report: Callable[[str], None],
+        warn: Callable[[str], None],
+    ) -> None:
+        self._settings, self._memory, self._report, self._warn = settings, memory, report, warn
+        self._names_files = len(names) > 1 or len(recordings) > 1
+        self._files = [*_identified(recordings)]
+        command = replace(settings, quiet=False), settings.send, memory, sparseais.__version__
+        self._journal = Journal(digest(os.getcwd(), list(names), command))
+        try:
+            self._delivery = Delivery(settings, self._journal, warn)
+        except Exception:
+            self._journal.close(is_done=not self._journal.resumed)
+            raise
+        self.outputs = self._delivery.outputs
+        #: Recordings that could not be decoded.
+        self.failed = 0
+        self.stopped = False
+        self._done: dict[str, float] = {}
+
+    def run(self, workers: Workers, tick: Callable[[], None], is_all: bool = True) -> None:
+        """Unless the recordings are all that were named, the journal stays for another try."""
+        self._workers, self._tick = workers, tick
+        self._plan()
+        if self._journal.resumed:
+            self._report("resuming the batch that this command left unfinished")
+        is_done = False
+        with on_stop_signals(self.finish), ThreadPoolExecutor(workers.count) as pool:
+            try:
+                for file in self._files:
+                    file.futures = [pool.submit(self._decode, file, each) for each in file.pieces]
+                for file in self._files:
+                    self._deliver(file)
+                is_done = is_all and not self.failed
+            except CancelledError:
+                # Nothing is left to resume for a reader that has left, as `head` does.
+                is_done = not self.stopped
+            finally:
+                for file in self._files:
+                    file.is_over = True
+                pool.shutdown(cancel_futures=True)
+                self._delivery.close()
+                self._journal.close(is_done)
+
+    def finish(self) -> None:
+        """Stops soon, between two lots. Safe in a signal handler."""
+        if self.stopped:
+            self.outputs.stop_waiting()
+        self.stopped = True
+
+    def progress(self) -> float:
+        total = sum(cost(file.recording) for file in self._files)
+        return min(1.0, sum(list(self._done.values())) / max(1, total))
+
+    def _plan(self) -> None:
+        settings, recordings = self._settings, [file.recording for file in self._files]
+        # A bearing rests on a calibration by all the ships before it.
+        locates = bool(settings.station and settings.station.positions)
+        whole = [locates and each.channels > 1 and not each.audio for each in recordings]
+        planned = plan_starts(recordings, whole, self._workers.count)
+        plans = {file.key: starts for file, starts in zip(self._files, planned, strict=True)}
+        plans |= self._journal.get("plans", {})
+        self._journal.note("plans", plans)
+        for file in self._files:
+            datasets = [replace(d, path=os.path.abspath(d.path)) for d in file.recording.datasets]
+            recording = replace(file.recording, datasets=tuple(datasets))
+            sizes = tuple(os.path.getsize(dataset.path) for dataset in datasets)
+            shared = settings.station, settings.tag, self._memory, bool(settings.archive)
+            cuts = zip_longest(plans[file.key], plans[file.key][1:])
+            file.pieces = [Piece(recording, start, cut, sizes, *shared) for start, cut in cuts]
+
+    def _decode(self, file: _File, piece: Piece) -> None:
+        name, recording = file.name_of(piece), file.recording
+        span = (piece.cut or length(recording)) - piece.start
+
+        def progress(samples: int) -> None:
+            self._done[name] = min(samples, span) * recording.channels
+
+        def wanted() -> bool:
+            return not (file.is_over or self.stopped)
+
+        tries = 0
+        while wanted() and not self._journal.has(name):
+            try:
+                self._journal.keep(name, self._workers.decode(piece, wanted, progress))
+            except WorkerLostError as error:
+                if (tries := tries + 1) == TRIES:
+                    raise InputError(f"{recording.name}: {error}, in {TRIES} tries") from None
+                if wanted():
+                    self._warn(f"{recording.name}: {error}; trying again")
+        progress(span)
+
+    def _deliver(self, file: _File) -> None:
+        name = file.recording.name
+        source = os.path.abspath(name) if os.path.isfile(name) else name
+        self._delivery.begin(file.key, source, name if self._names_files else None)
+        start = messages = aided = pieces = 0
+        for piece, future in zip(file.pieces, file.futures, strict=True):
+            if not (heard := self._await(file, piece, future)):
+                break
+            # An earlier piece may have run on past all of this one.
+            if heard.end is not None and heard.end <= start:
+                continue
+            self._delivery.archive(file.name_of(piece), partial(heard.codes_from, start))
+            waiting = heard.messages_from(start)
+            while lot := list(islice(waiting, LOT)):
+                self._check()
+                self._delivery.write(lot)
+                messages, aided = messages + len(lot), aided + sum(m["aided"] for m in lot)
+            pieces += 1
+            if heard.end is None:
+                is_plain = pieces == 1 or not messages
+                for line in (
+                    heard.summary if is_plain else [_summary(file, messages, aided, pieces)]
+                ):
+                    self._report(line)
+                break
+            start = heard.end
+        file.is_over = True
+
+    def _await(self, file: _File, piece: Piece, future: Future[None]) -> Heard | None:
+        """None if it failed."""
+        while not wait([future], TICK_S).done:
+            self._check()
+        self._check()
+        try:
+            future.result()
+            while not (heard := self._journal.load(file.name_of(piece))):
+                self._decode(file, piece)
+                self._check()
+        except InputError as error:
+            self.failed += 1
+            self._warn(str(error))
+            return None
+        return heard
+
+    def _check(self) -> None:
+        self._tick()
+        for line in self.outputs.news():
+            self._warn(line)
+        if self.stopped or self.outputs.deserted():
+            raise CancelledError
+
+
+def _identified(recordings: Sequence[Recording]) -> Iterator[_File]:
+    seen: set[str] = set()
+    for recording in recordings:
+        stats = [os.stat(dataset.path) for dataset in recording.datasets]
+        key = digest(recording, [(each.st_size, each.st_mtime_ns) for each in stats])
+        # A file may be named twice.
+        while key in seen:
+            key = digest(key)
+        seen.add(key)
+        yield _File(recording, key)
+
+
+def _summary(file: _File, messages: int, aided: int, pieces: int) -> str:
+    recording = file.recording
+    seconds = duration(length(recording) / recording.sample_rate)
+    parts = [f"{counted(messages, 'message')} in {seconds}"]
+    parts += [f"{aided} by the ship memory"] * bool(aided)
+    return f"{recording.name}: {', '.join(parts)}, in {pieces} pieces"
