@@ -232,6 +232,20 @@ float distance_from_circle(Input in, int count, float radius)
     return sum(total) / count;
 }
 
+Column best_column(const float* matrix, int rows, int columns, const float* vector)
+{
+    Wide best = -INFINITY, index;
+    for (int column = 0; column < columns; column += lanes) {
+        Wide product;
+        for (int row = 0; row < rows; ++row)
+            product += load(matrix + row * columns + column) * vector[row];
+        index = if_less(best, product, lane_index() + column, index);
+        best = if_less(best, product, product, best);
+    }
+    const float most = largest(best);
+    return {static_cast<int>(largest(if_less(best, most, 0.0f, index))), most};
+}
+
 Complex correlate(Input a, Input b, int count)
 {
     Z total;
@@ -260,6 +274,12 @@ HWY_EXPORT(correlate);
 HWY_EXPORT(power_moments);
 HWY_EXPORT(cancel_circle);
 HWY_EXPORT(distance_from_circle);
+HWY_EXPORT(best_column);
+
+Column best_column(const float* matrix, int rows, int columns, const float* vector)
+{
+    return HWY_DYNAMIC_DISPATCH(best_column)(matrix, rows, columns, vector);
+}
 
 PowerMoments power_moments(Input in, int count)
 {

@@ -104,6 +104,14 @@ void slice(Input in, int bits, std::int8_t* symbols);
 /// to[n] += gain * in[n], for exactly `count` samples.
 void add_scaled(Input in, int count, Complex gain, Output to);
 
+struct Column {
+    int index;
+    float product;
+};
+/// The column of a matrix, stored by rows, whose product with `vector` is largest. `columns` is a
+/// multiple of `lanes`.
+Column best_column(const float* matrix, int rows, int columns, const float* vector);
+
 /// The sum of a[n] * conj(b[n]), over exactly `count` samples.
 Complex correlate(Input a, Input b, int count);
 

@@ -30,6 +30,7 @@ private:
         float score;
     };
     void follow(const Lock& lock, Complex phase, const Tracking& tracking, int steps);
+    std::vector<Lock> probe();
     Lock refine(Lock lock);
 
     /// Backwards in time, at unit amplitude, with the guessed carrier removed.

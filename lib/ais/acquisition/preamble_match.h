@@ -29,6 +29,7 @@ struct PreambleMatch {
 /// The best preamble that starts from index 0 to `last_start`.
 inline PreambleMatch match_preamble(const Symbols& symbols, int last_start)
 {
+    constexpr int early_bits = preamble_bits / 3;
     PreambleMatch best;
     for (const int first_symbol : {1, -1})
         for (const int first_bit : {0, 1}) {
@@ -36,7 +37,9 @@ inline PreambleMatch match_preamble(const Symbols& symbols, int last_start)
             for (int start = 0; start <= last_start; ++start) {
                 int quarters = 0;
                 for (int k = 0; k < preamble_bits; ++k)
-                    quarters += (symbols[start + k] != preamble[k]) * (k < 10 ? 1 : k < 20 ? 2 : 4);
+                    quarters += (symbols[start + k] != preamble[k]) * (k < early_bits       ? 1
+                                                                       : k < 2 * early_bits ? 2
+                                                                                            : 4);
                 if (quarters / 4.0f < best.faults)
                     best = {start, first_symbol, first_bit, quarters / 4.0f};
             }

@@ -21,6 +21,10 @@ using namespace dsp::HWY_NAMESPACE;
 // In half bits. The training sequence repeats, so its periods are summed before correlating.
 constexpr int period = 8, periods = 5, span = PreambleScan::window / 2;
 constexpr int taps = span - Trigger::lag / 2;
+// A burst's correlation from one sample to the next.
+constexpr float burst_step = 0.95f;
+// The share of a burst's power that its preamble's match must reach, and random data seldom do.
+constexpr float least_match = 0.47f;
 
 void phase_changes(const std::vector<Input>& antennas, int count, PreambleScan::Work& work)
 {
@@ -48,11 +52,10 @@ void confirm(const std::vector<Input>& antennas, const PreambleScan::Work& work,
     for (std::size_t a = 0; a < antennas.size(); ++a)
         step += work.weights[a] *
                 correlate(antennas[a] + (at + 1), antennas[a] + at, PreambleScan::window - 1);
-    constexpr float burst_step = 0.95f;
     const float signal =
         (std::abs(step) - work.noise_step * energy) / (burst_step - work.noise_step);
     const float strength = std::abs(correlation);
-    if (strength > 0.47f * std::min(signal, energy))
+    if (strength > least_match * std::min(signal, energy))
         found.push_back({first + at, strength, std::arg(correlation) / float(2 * pi * Trigger::lag),
                          std::arg(step) / float(2 * pi)});
 }
@@ -111,6 +114,16 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace gr::sparseais::ais {
 
+namespace {
+
+// Noise that is more alike from one sample to the next could not be told from a burst.
+constexpr double most_noise_step = 0.7;
+// The share of all power that white noise matches a few times a second on one antenna. It rises as
+// the noise narrows, down to this share of the band, and falls with this power of the antennas.
+constexpr float noise_match = 0.254f, least_share = 0.4f, antenna_exponent = 0.4f;
+
+} // namespace
+
 PreambleScan::PreambleScan()
 {
     for (int n = 0; n < window - Trigger::lag; n += 2) {
@@ -129,9 +142,9 @@ void PreambleScan::set_noise(const std::vector<float>& powers, int antennas, flo
     if (share == share_)
         return;
     share_ = share;
-    work_.noise_step = std::min(0.7, std::sin(pi * share) / (pi * share));
-    // Noise alone passes a few times a second.
-    work_.threshold = 0.254f / std::sqrt(std::max(share, 0.4f)) / std::pow(antennas, 0.4f);
+    work_.noise_step = std::min(most_noise_step, std::sin(pi * share) / (pi * share));
+    work_.threshold = noise_match / std::sqrt(std::max(share, least_share)) /
+                      std::pow(antennas, antenna_exponent);
 }
 
 float PreambleScan::power(int index) const

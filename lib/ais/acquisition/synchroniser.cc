@@ -84,6 +84,10 @@ namespace {
 
 constexpr double carrier_step = Synchroniser::carrier_span / (Synchroniser::carriers - 1);
 
+// It need only keep noise from folding, not neighbours.
+constexpr int half_band_length = 6;
+constexpr double half_band_rejection_db = 40;
+
 Sync form_of(int index)
 {
     Sync form;
@@ -127,8 +131,8 @@ Input clean_preamble(const Sync& form)
 
 Synchroniser::Synchroniser()
 {
-    half_band_ = low_pass_taps(6, 0.5, 0.5, 40);
-    half_band_.resize(3);
+    half_band_ = low_pass_taps(half_band_length, 0.5, 0.5, half_band_rejection_db);
+    half_band_.resize(half_band_length / 2);
     for (float& tap : half_band_)
         tap /= 2;
     for (Sync form; form.first_training_bit < 2; ++form.first_training_bit)

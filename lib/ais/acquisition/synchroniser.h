@@ -33,13 +33,16 @@ struct Sync {
     /// If two paths were looked for. `at` is then the first's.
     std::optional<Echo> echo;
 
+    /// What the search's grid and a nominal shape leave of the cleanest preamble.
+    static constexpr float least_misfit = 0.02f;
+
     Symbols preamble() const { return preamble_symbols(first_symbol, first_training_bit); }
     Symbols frame(const Payload& payload) const
     {
         return frame_symbols(payload, first_symbol, first_training_bit);
     }
     /// Eb/N0 as a ratio, with interference counted as noise.
-    float snr() const { return 2 * quality / std::max(1 - quality, 0.02f); }
+    float snr() const { return 2 * quality / std::max(1 - quality, least_misfit); }
 };
 
 /// The furthest that a channel's search reaches: 60 ppm, a beacon's own error, and a margin.

@@ -12,6 +12,14 @@ namespace {
 // Longer than any burst, for searching again.
 constexpr int history = 6 * slot_bits * samples_per_bit;
 
+// The noise floor looks at one block in so many, once it has seen the first few.
+constexpr int blocks_per_look = 4, eager_blocks = 32;
+// A sum over one bit reaches beyond the channel filter, and so misses this share of the noise when
+// the filter passes half the band.
+constexpr float filter_shortfall = 0.075f;
+// A burst's own estimate of the noise is good to some 10%, and past 1.8 dB it is no longer noise.
+constexpr float noise_margin = 1.1f, most_over_floor = 1.5f;
+
 float power_of(Input samples, int count)
 {
     return correlate(samples, samples, count).real() / count;
@@ -75,7 +83,7 @@ void ChannelStream::settle(std::int64_t position)
 {
     constexpr int block = NoiseFloor::block;
     for (; measured_to_ + block < position;
-         measured_to_ += measured_to_ < 32 * block ? block : 4 * block) {
+         measured_to_ += measured_to_ < eager_blocks * block ? block : blocks_per_look * block) {
         float highest = 0;
         noise_powers_.resize(antennas());
         for (int antenna = 0; antenna < antennas(); ++antenna) {
@@ -133,11 +141,11 @@ Burst ChannelStream::cut_out(const FittedBurst& fitted, bool subtracted)
     burst.antennas = antennas();
     // Around a strong burst, what is left is more its own imperfection than noise.
     const float power = fitted.power(), floor = noise_density();
-    // A sum over one bit reaches beyond the channel filter, and so finds too little noise.
-    const float found_share = 1 - 0.075f * (1 - noise_share_) / noise_share_;
+    const float found_share = 1 - filter_shortfall * (1 - noise_share_) / noise_share_;
     const float residual = fitted.noise * power * samples_per_bit / found_share;
     const float least = power * 1e-12f + 1e-37f;
-    burst.noise_power = std::max(least, floor > 0 && residual > 1.5f * floor ? floor : residual);
+    burst.noise_power =
+        std::max(least, floor > 0 && residual > most_over_floor * floor ? floor : residual);
     burst.snr_db = 10 * std::log10(power / antennas() * samples_per_bit / burst.noise_power);
     burst.level_dbfs = 10 * std::log10(power / antennas());
     burst.toa_sigma_s = arrival_sigma_s(fitted);
@@ -164,8 +172,8 @@ Burst ChannelStream::cut_out(const FittedBurst& fitted, bool subtracted)
     for (const Complex gain : fitted.gains)
         burst.response.push_back(gain * fitted.amplitude);
     // Whatever stands above the noise is taken for a burst, which is as narrow as this one.
-    const float excess =
-        std::max(0.0f, mean_power(fitted.first, length) - 1.1f * noise_share_ * burst.noise_power);
+    const float excess = std::max(0.0f, mean_power(fitted.first, length) -
+                                            noise_margin * noise_share_ * burst.noise_power);
     burst.response_variance = (burst.noise_power + samples_per_bit * excess) / length;
     return burst;
 }

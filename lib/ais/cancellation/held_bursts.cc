@@ -27,7 +27,7 @@ void HeldBursts::add(Held&& burst)
         heard_.push_back({burst.at, burst.payload});
     held_.push_back(std::move(burst));
     if (held_.back().state == State::entangled)
-        refit_around(held_.back(), 1);
+        refit_around(held_.back(), 1, Edges::as_they_are);
 }
 
 Held HeldBursts::remove(Held& burst)
@@ -53,14 +53,15 @@ void HeldBursts::restore(Held& burst)
     burst.state = State::failed;
 }
 
-void HeldBursts::refit_around(const FittedBurst& burst, int rounds)
+void HeldBursts::refit_around(const FittedBurst& burst, int rounds, Edges edges)
 {
     for (int round = 0; round < rounds; ++round)
         for (Held& other : held_)
             if (other.decoded() && other.overlaps(burst)) {
                 stream_.add(other, 1);
                 fitter_.refit(stream_.at(other.first), stream_.noise_levels(), other);
-                fitter_.add_edges(stream_.at(other.first), other);
+                if (edges == Edges::fitted || !other.tail.size())
+                    fitter_.add_edges(stream_.at(other.first), other);
                 stream_.add(other, -1);
             }
 }
@@ -86,7 +87,7 @@ void HeldBursts::tidy_around(Held& burst)
     if (!entangled)
         return;
     // Beams leak into each other, and take a second round to part.
-    refit_around(burst, stream_.antennas() > 1 ? 2 : 1);
+    refit_around(burst, stream_.antennas() > 1 ? 2 : 1, Edges::as_they_are);
     for (Held& other : held_)
         if (other.state == State::entangled && other.overlaps(burst))
             other.state = State::cancelled;

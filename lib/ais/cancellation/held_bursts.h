@@ -62,7 +62,7 @@ public:
     void subtract(Held& burst, Edges edges);
     void restore(Held& burst);
     /// Fits the decoded bursts that overlap this one in turn, which parts them.
-    void refit_around(const FittedBurst& burst, int rounds);
+    void refit_around(const FittedBurst& burst, int rounds, Edges edges);
     /// A tail is the hardest part to fit. Where it is blanked, list decoding can fill in the few
     /// bits of another burst. One antenna only.
     void erase_tail(Held& burst);

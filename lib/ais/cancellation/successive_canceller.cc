@@ -21,11 +21,16 @@ constexpr float stronger_amplitude = 1.1f;
 
 // N0/Eb. A trellis finds a burst this good in noise alone, and in what a subtraction has left.
 constexpr float noise_alone = 0.75f, leftover_alone = 0.65f;
-// Shares of a burst's own energy that its fit leaves: in the envelope, and in all.
-constexpr float envelope_misfit = 0.004f, total_misfit = 0.01f;
+// Shares of a burst's own energy that its fit leaves: in the envelope, in all, and with an echo.
+constexpr float envelope_misfit = 0.004f, total_misfit = 0.01f, echo_misfit = 0.04f;
 
-// Blind synchronisation may run six times a slot, and save up for sixteen.
-constexpr int samples_per_blind_try = in_samples(slot_bits) / 6, most_blind_tries_saved = 16;
+// Blind synchronisation may run six times a slot. The search for a deep echo, which every collision
+// would set off, may fail only once in ten slots. Both save up.
+constexpr int samples_per_blind_try = in_samples(slot_bits) / 6,
+              samples_per_echo_try = 10 * in_samples(slot_bits), most_tries_saved = 16;
+
+// Paths within 4 dB of each other.
+constexpr float deep_echo_nepers = 0.5f;
 
 // The ships' mean carrier is that of the last eight or so, and is forgotten after a silence.
 constexpr double carrier_agility = 1.0 / 8;
@@ -41,7 +46,9 @@ constexpr int shortest_burst = in_samples(80);
 } // namespace
 
 SuccessiveCanceller::SuccessiveCanceller(char channel, int antennas, float noise_share)
-    : channel_(channel), stream_(antennas, noise_share)
+    : channel_(channel), stream_(antennas, noise_share),
+      blind_ration_(samples_per_blind_try, most_tries_saved),
+      echo_ration_(samples_per_echo_try, most_tries_saved)
 {
 }
 
@@ -118,21 +125,27 @@ SuccessiveCanceller::Next SuccessiveCanceller::try_trigger(const Trigger& trigge
 
 SuccessiveCanceller::Next SuccessiveCanceller::try_suspect(std::int64_t position)
 {
-    // Whatever comes in, the time spent here stays in proportion to the stream's.
-    blind_debt_to_ = std::max(blind_debt_to_,
-                              search_.reached() - most_blind_tries_saved * samples_per_blind_try);
-    const bool affordable = blind_debt_to_ <= search_.reached();
     const bool powerful =
         stream_.excess_snr(position + data_from, data_length) >= least_decodable_snr;
-    if (!affordable || !(powerful || stream_.noise_levels().interferer > 0)) {
+    if (!blind_ration_.allows(search_.reached()) ||
+        !(powerful || stream_.noise_levels().interferer > 0)) {
         search_.drop_suspects_near(position, 1);
         return {};
+    }
+    // What its trigger gave is as good a start for a rescue as blind synchronisation would find.
+    Held* triggered = held_.find([&](const Held& other) {
+        return !other.subtracted() && std::abs(other.first - position) < nearby;
+    });
+    if (triggered && triggered->state == State::failed && !shows_echo(*triggered) &&
+        !(stream_.noise_levels().interferer > 0)) {
+        search_.drop_suspects_near(position, 1);
+        return rescue(held_.remove(*triggered));
     }
     auto [burst, need] = read_suspect(position, powerful);
     if (need)
         return Next::wait_for(position + need);
     search_.drop_suspects_near(position, 1);
-    blind_debt_to_ += samples_per_blind_try;
+    blind_ration_.spend();
     if (burst)
         burst->shift(position);
     if (burst && burst->decoded())
@@ -140,9 +153,7 @@ SuccessiveCanceller::Next SuccessiveCanceller::try_suspect(std::int64_t position
     if (burst && !is_burst(*burst))
         burst.reset();
     // What its trigger gave stands if this came to nothing or lost track of the burst.
-    if (Held* triggered = held_.find([&](const Held& other) {
-            return !other.subtracted() && std::abs(other.first - position) < nearby;
-        })) {
+    if (triggered) {
         Held earlier = held_.remove(*triggered);
         if (!burst || earlier.end() > burst->end() + in_samples(slot_bits / 2))
             return rescue(std::move(earlier));
@@ -163,9 +174,15 @@ Detection SuccessiveCanceller::read_suspect(std::int64_t position, bool powerful
         return other.subtracted() && other.first < position + data_from &&
                position + data_from < other.end();
     };
-    if (blind.settled() || stream_.antennas() > 1 || held_.find(subtracted_here))
+    if (blind.settled() || stream_.antennas() > 1 || held_.find(subtracted_here) ||
+        !echo_ration_.allows(search_.reached()))
         return blind;
     Detection echoed = reader_.through_echo(site(position), carrier);
+    if (echoed.decoded() &&
+        std::abs(std::log(std::abs(echoed.burst->echo->gain))) < deep_echo_nepers)
+        echo_ration_.refill();
+    else if (!echoed.need)
+        echo_ration_.spend();
     return echoed.settled() ? std::move(echoed) : std::move(blind);
 }
 
@@ -182,6 +199,12 @@ bool SuccessiveCanceller::stands_out(const Sync& sync, std::int64_t position)
     return sync.quality > (stronger ? quality_over_burst : quality_under_burst);
 }
 
+bool SuccessiveCanceller::shows_echo(const FittedBurst& failed)
+{
+    return stream_.antennas() == 1 &&
+           ais::shows_echo(stream_.at(failed.first)[0], stream_.noise_levels(), failed);
+}
+
 /// Whether it is more than noise, or than what a subtraction left behind.
 bool SuccessiveCanceller::is_burst(const FittedBurst& failed)
 {
@@ -194,7 +217,8 @@ bool SuccessiveCanceller::is_burst(const FittedBurst& failed)
 /// Whether more than noise is left once the burst is gone, and more than its own imperfection.
 bool SuccessiveCanceller::is_interfered(const FittedBurst& burst) const
 {
-    return burst.noise * stream_.snr(burst) > least_decodable_snr && burst.noise > envelope_misfit;
+    return burst.noise * stream_.snr(burst) > least_decodable_snr &&
+           burst.noise > (burst.echo ? echo_misfit : envelope_misfit);
 }
 
 /// Subtracts it, and goes back for whatever it may have hidden.
@@ -211,7 +235,9 @@ SuccessiveCanceller::Next SuccessiveCanceller::cancel(FittedBurst&& decoded)
     // A beam may have hidden another burst from the fit, but not from the antennas.
     const float leftover = stream_.excess_snr(burst.first, burst.waveform.size());
     const bool hides_another =
-        is_interfered(burst) || leftover > std::max(fair_snr, total_misfit * stream_.snr(burst));
+        is_interfered(burst) ||
+        leftover >
+            std::max(fair_snr, (burst.echo ? echo_misfit : total_misfit) * stream_.snr(burst));
     const auto failed_under = [&](const Held& other) {
         return !other.decoded() && other.overlaps(burst);
     };
@@ -274,7 +300,7 @@ std::optional<SuccessiveCanceller::Next> SuccessiveCanceller::refit_above(Held& 
         held_.erase_tail(*above);
     } else {
         held_.subtract(failed, Edges::as_they_are);
-        held_.refit_around(failed, 1);
+        held_.refit_around(failed, 1, Edges::fitted);
         held_.restore(failed);
     }
     above->concession = static_cast<Concession>(static_cast<int>(above->concession) + 1);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ais/cancellation/held_bursts.h"
+#include "ais/cancellation/ration.h"
 #include "ais/cancellation/start_search.h"
 #include "ais/detection/burst_reader.h"
 
@@ -49,6 +50,7 @@ private:
     Detection read_suspect(std::int64_t position, bool powerful);
     Site site(std::int64_t position);
     bool stands_out(const Sync& sync, std::int64_t position);
+    bool shows_echo(const FittedBurst& failed);
     bool is_burst(const FittedBurst& failed);
     bool is_interfered(const FittedBurst& burst) const;
 
@@ -61,8 +63,7 @@ private:
     /// When the last message came, and the mean carrier of the last few.
     std::int64_t heard_at_ = INT64_MIN;
     double ships_carrier_ = 0;
-    /// The stream pays for each blind synchronisation with samples, and has paid up to here.
-    std::int64_t blind_debt_to_ = INT64_MIN;
+    Ration blind_ration_, echo_ration_;
 };
 
 } // namespace gr::sparseais::ais

@@ -2,6 +2,7 @@
 #include "ais/detection/agile_detector.h"
 
 #include "ais/acquisition/preamble_match.h"
+#include "ais/detection/envelope.h"
 #include "ais/detection/frame_search.h"
 
 namespace gr::sparseais::ais {
@@ -14,23 +15,6 @@ constexpr Tracking loose{0.1f, 0.04f, 0.02f, 1, 0.09f, 0.01f};
 // Coherent synchronisation may have slipped by this many bits, either way.
 constexpr int slip_back_bits = 4, slip_on_bits = 16;
 constexpr float most_preamble_faults = 3;
-
-/// Eb/N0 by the ripple of a burst's envelope, which another burst raises and no phase error does.
-float envelope_snr(Input data, double carrier)
-{
-    constexpr int bits = 168, lag = 3;
-    const Complex turn = std::polar<float>(1, -2 * pi * carrier);
-    double powers[bits], change = 0, level = 0;
-    for (int bit = 0; bit < bits; ++bit) {
-        const Input at = data + in_samples(bit);
-        powers[bit] = std::norm(at[0] + turn * (at[1] + turn * (at[2] + turn * at[3])));
-    }
-    for (int bit = lag; bit < bits; ++bit) {
-        change += square(powers[bit] - powers[bit - lag]);
-        level += square(powers[bit] + powers[bit - lag]);
-    }
-    return level / change;
-}
 
 } // namespace
 
@@ -52,10 +36,9 @@ bool AgileDetector::resynchronise(Candidate& candidate)
 Detection AgileDetector::detect(Candidate candidate)
 {
     const Sync& sync = candidate.sync;
-    if (sync.blind)
-        return {};
-    const float snr =
-        envelope_snr(candidate.stream + (std::lround(sync.at) + preamble_samples), sync.carrier);
+    candidate.sync.blind.reset();
+    window_.open(candidate);
+    const float snr = envelope_snr(window_);
     if (!(snr > least_snr) || !resynchronise(candidate))
         return {};
     window_.open(candidate, BurstWindow::Level::limited);

@@ -23,7 +23,7 @@ void BurstFitter::refit(const std::vector<Input>& antennas, const NoiseLevels& n
 void BurstFitter::refit(Input at_first, const NoiseLevels& noise, FittedBurst& burst)
 {
     if (burst.echo) {
-        echo_fit_.run(at_first + -burst.first, noise, burst);
+        echo_fit_.run(at_first, noise, burst);
         return;
     }
     window_.open(at_first, burst);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "ais/detection/coherent_detector.h"
 
+#include "ais/detection/envelope.h"
 #include "ais/detection/frame_search.h"
 #include "ais/protocol/frame.h"
 
@@ -10,8 +11,11 @@ namespace {
 // N0/Eb. The phase filters' gains stop growing at 15 dB, where the model is no longer exact, and
 // stop shrinking at 1.5 dB, where the preamble's own estimate means little.
 constexpr float least_noise = 0.03f, most_noise = 0.7f;
-// N0/Eb. Under 2.6 dB, no second pass has a chance.
-constexpr float hopeless_noise = 0.55f;
+// Eb/N0 as a ratio. Under 2.6 dB, no second pass has a chance.
+constexpr float least_snr = 1.8f;
+
+// A deep fade makes errors that no path mends, so a long list only adds risk.
+constexpr int paths_in_fading = 2;
 
 // Most false starts show within a few bytes, as a metric that has fallen since the flag.
 constexpr int probe_steps = preamble_bits + 40;
@@ -86,7 +90,7 @@ Detection CoherentDetector::detect(const Candidate& candidate)
         drowned = is_drowned(*trellis_, count);
         fit();
     }
-    if (!payload && !drowned && fit_.noise() < hopeless_noise) {
+    if (!payload && !drowned && fit_.trusted_snr() > least_snr) {
         payload = second_pass(sync, symbols);
         if (payload)
             symbols = sync.frame(*payload);
@@ -119,7 +123,8 @@ std::optional<Payload> CoherentDetector::second_pass(const Sync& sync, Symbols& 
     if (!count)
         return std::nullopt;
     trellis_->trace(count - 2, trellis_->best_state(count - 2), symbols);
-    return list_.search(*trellis_);
+    return fading_power(window_) ? list_.search(*trellis_, paths_in_fading)
+                                 : list_.search(*trellis_);
 }
 
 } // namespace gr::sparseais::ais

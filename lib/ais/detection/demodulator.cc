@@ -1,7 +1,27 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "ais/detection/demodulator.h"
 
+#include "ais/frontend/interferer_watch.h"
+
 namespace gr::sparseais::ais {
+
+namespace {
+
+// In the gap between two slots, this far from a burst's ends.
+constexpr int gap_distance = in_samples(ramp_bits + 2), gap_length = 2 * lanes;
+
+/// Whether an interferer is known, or shows to either side of the burst. Another ship does neither.
+bool has_interferer(const Candidate& candidate, const FittedBurst& burst)
+{
+    const auto shows_at = [&](std::int64_t first) {
+        return first + gap_length < candidate.available &&
+               InterfererWatch::is_steady(power_moments(candidate.stream + first, gap_length));
+    };
+    return candidate.noise.interferer > 0 || shows_at(burst.first - gap_distance - gap_length) ||
+           shows_at(burst.end() + gap_distance);
+}
+
+} // namespace
 
 Detection Demodulator::detect(const Candidate& candidate)
 {
@@ -17,7 +37,8 @@ Detection Demodulator::detect(const Candidate& candidate)
         other = echo_.detect(candidate, *plain.burst);
     if (!other.settled())
         other = fading_.detect(candidate);
-    if (!other.settled() && plain.burst && !candidate.sync.blind)
+    if (!other.settled() && plain.burst && !candidate.sync.blind &&
+        has_interferer(candidate, *plain.burst))
         other = envelope_.detect(candidate);
     return other.settled() ? std::move(other) : std::move(plain);
 }

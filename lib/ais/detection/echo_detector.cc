@@ -9,6 +9,8 @@ namespace {
 
 // Rounds of estimating and detecting, and of estimating once the symbols are sure.
 constexpr int most_rounds = 5, settling_rounds = 2;
+// Each round may list so many.
+constexpr int most_paths = 24;
 // The flag may lie two periods of the training sequence from where it was thought to.
 constexpr int slip_bits = 8, most_moves = 2;
 constexpr int most_drift = in_samples(slip_bits + 2 * longest_echo_bits);
@@ -28,7 +30,7 @@ constexpr Tracking after_preamble{0, 3e-3f, 1e-8f, 1, square(0.04f), square(0.1f
 
 Detection EchoDetector::detect(const Candidate& candidate, FittedBurst burst)
 {
-    if (burst.drowned || !shows_echo(candidate.stream, candidate.noise, burst))
+    if (burst.drowned || !shows_echo(candidate.stream + burst.first, candidate.noise, burst))
         return {};
     return iterate(candidate, std::move(burst));
 }
@@ -81,7 +83,7 @@ Detection EchoDetector::iterate(Candidate candidate, FittedBurst burst)
         const int room = (candidate.available - burst.first) / samples_per_bit;
         burst.symbols.resize(std::min<int>(burst.symbols.size(), room));
         const bool from_preamble = burst.symbols.size() == preamble_bits;
-        const float gain = fit_.run(candidate.stream, candidate.noise, burst);
+        const float gain = fit_.run(candidate.stream + burst.first, candidate.noise, burst);
         if ((gain < least_gain && !from_preamble) || burst.noise > hopeless_noise ||
             std::abs(burst.at - start) > most_drift)
             return {};
@@ -103,12 +105,12 @@ Detection EchoDetector::iterate(Candidate candidate, FittedBurst burst)
             return Detection::wait_for(best.need);
         const float snr = candidate.noise.trusted_snr(burst.noise, burst.amplitude);
         Guess guess = conclude(*trellis_, list_, best, from_preamble ? 0 : snr,
-                               from_preamble ? usual_frame_bits : burst.symbols.size());
+                               from_preamble ? usual_frame_bits : burst.symbols.size(), most_paths);
         if (guess.payload) {
             burst.symbols = sync.frame(*guess.payload);
             burst.payload = std::move(*guess.payload);
             for (int k = 0; k < settling_rounds; ++k)
-                fit_.run(candidate.stream, candidate.noise, burst);
+                fit_.run(candidate.stream + burst.first, candidate.noise, burst);
             return {std::move(burst)};
         }
         if (round && guess.symbols == burst.symbols)
@@ -120,11 +122,11 @@ Detection EchoDetector::iterate(Candidate candidate, FittedBurst burst)
 
 void EchoDetector::find_first_path(const Candidate& candidate, FittedBurst& burst)
 {
-    if (!shows_echo(candidate.stream, candidate.noise, burst))
+    if (!shows_echo(candidate.stream + burst.first, candidate.noise, burst))
         return;
     FittedBurst two_paths = burst;
     for (int round = 0; round <= settling_rounds; ++round)
-        if (fit_.run(candidate.stream, candidate.noise, two_paths) < least_gain)
+        if (fit_.run(candidate.stream + two_paths.first, candidate.noise, two_paths) < least_gain)
             return;
     burst = std::move(two_paths);
 }

@@ -31,8 +31,9 @@ constexpr float path_power = 4;
 constexpr float negligible = 9;
 
 // An echo can pass in part for another BT, which the likelihood takes as known. These cover the
-// errors then found on simulated echoes: a factor, and a floor in samples.
-constexpr float shape_doubt = 1.6f, least_sigma = 0.1f;
+// errors then found on simulated echoes: a factor; and floors in samples, the larger for paths so
+// close that their gap and their gains can be traded for each other.
+constexpr float shape_doubt = 1.6f, least_sigma = 0.15f, close_sigma = 0.45f, close_gap = 3;
 
 /// A correlation, known at whole lags and read between them.
 class Correlogram {
@@ -94,15 +95,14 @@ float misfit(Input heard, Input model, int count, Complex gain = 1)
 
 } // namespace
 
-bool shows_echo(Input stream, const NoiseLevels& noise, const FittedBurst& burst)
+bool shows_echo(Input at_first, const NoiseLevels& noise, const FittedBurst& burst)
 {
     // Three quarters of a bit: every echo in reach shows at this lag, to one side or the other.
     constexpr int lag = 3;
     const int count = burst.waveform.size() - skipped_first - skipped_last;
     if (count < skipped_first)
         return false;
-    const Input heard = stream + (burst.first + skipped_first),
-                fitted = burst.waveform.data() + skipped_first;
+    const Input heard = at_first + skipped_first, fitted = burst.waveform.data() + skipped_first;
     const float energy = correlate(fitted, fitted, count).real() + 1e-35f;
     const Complex gain = correlate(heard, fitted, count) / energy;
     float share = 0;
@@ -177,15 +177,17 @@ EchoFit::Paths EchoFit::find_paths(Input heard, Input single, int count, float n
             total += weight;
             spread += weight * square(1.0f * first / steps_per_sample - best.delays[0]);
         }
-    best.first_sigma = std::hypot(shape_doubt * std::sqrt(spread / total), least_sigma);
+    const bool close = best.delays[1] - best.delays[0] < close_gap;
+    best.first_sigma =
+        std::hypot(shape_doubt * std::sqrt(spread / total), close ? close_sigma : least_sigma);
     return best;
 }
 
-float EchoFit::run(Input stream, const NoiseLevels& noise, FittedBurst& burst)
+float EchoFit::run(Input at_first, const NoiseLevels& noise, FittedBurst& burst)
 {
     const int count = in_samples(burst.symbols.size());
     const Output heard = heard_.resize(count + 2 * reach) + reach;
-    normalise(stream + (burst.first - reach), heard_.size(), -reach * burst.carrier, burst.carrier,
+    normalise(at_first + -reach, heard_.size(), -reach * burst.carrier, burst.carrier,
               burst.amplitude, heard_.data());
     fit_.run(without_echo(heard, burst), burst.symbols, burst.shape(), 1);
     const Output single = zeroed(single_, round_up(count) + 2 * reach) + reach;

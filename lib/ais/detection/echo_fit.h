@@ -7,8 +7,8 @@
 namespace gr::sparseais::ais {
 
 /// Whether a delayed or advanced copy of a burst's fitted waveform explains enough of what the fit
-/// has left. Its positions count from `stream`.
-bool shows_echo(Input stream, const NoiseLevels& noise, const FittedBurst& burst);
+/// has left.
+bool shows_echo(Input at_first, const NoiseLevels& noise, const FittedBurst& burst);
 
 /// Channel estimation: fits a burst of known symbols as two paths, each with a delay and a gain.
 class EchoFit {
@@ -18,7 +18,7 @@ public:
 
     /// One round, from the burst's own shape and echo, if it has one. Moves it to the first path.
     /// Returns the share of what one path leaves unexplained that the second explains.
-    float run(Input stream, const NoiseLevels& noise, FittedBurst& burst);
+    float run(Input at_first, const NoiseLevels& noise, FittedBurst& burst);
 
     /// The phase of the first path's first sample, in a BurstWindow on the burst.
     Complex starting_phase() const { return starting_phase_; }

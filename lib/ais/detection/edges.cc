@@ -12,6 +12,15 @@ namespace {
 constexpr int known_bits = 8, all_bits = known_bits + edge_bits;
 constexpr int edge_start = known_bits * samples_per_bit, edge_samples = edge_bits * samples_per_bit;
 
+// In radians per bit: a transmitter that is settling is up to 230 Hz off.
+constexpr float drifts[] = {0, -0.07f, 0.07f, -0.15f, 0.15f};
+// The edge's symbols are detected with the phase loose, and as if at no more than 13 dB.
+constexpr Tracking tracking{0, 0.004f, 0, 1, 1e-3f, 0};
+constexpr float least_noise = 0.05f;
+// In bits' energies. Symbols chosen to fit will also fit another burst, so they must beat a bare
+// carrier by this.
+constexpr float symbols_handicap = 0.3f;
+
 /// Full level for a while, then a fall, straight or S-shaped.
 struct Fall {
     float start = 0, bits = 0;
@@ -34,21 +43,23 @@ struct Envelope {
 
 struct Falls {
     std::vector<Fall> all;
-    /// [bit][fall]
-    std::vector<float> levels[edge_bits], energies;
+    /// A column for each fall: a row of twice its level for each bit, then one of minus its energy.
+    Floats table;
 
     Falls()
     {
         for (const float bits : {1, 2, 3, 4, 6, 8})
             for (float start = 0; start + bits <= edge_bits; start += 0.5f)
-                for (const bool rounded : {false, true}) {
+                for (const bool rounded : {false, true})
                     all.push_back({start, bits, rounded});
-                    energies.push_back(0);
-                    for (int bit = 0; bit < edge_bits; ++bit) {
-                        levels[bit].push_back(all.back().level(bit + 0.375f));
-                        energies.back() += levels[bit].back() * levels[bit].back();
-                    }
-                }
+        all.resize(round_up(all.size()));
+        table.resize((edge_bits + 1) * all.size());
+        for (std::size_t k = 0; k < all.size(); ++k)
+            for (int bit = 0; bit < edge_bits; ++bit) {
+                const float level = all[k].level(bit + middle_of_bit);
+                table[bit * all.size() + k] = 2 * level;
+                table[edge_bits * all.size() + k] -= square(level);
+            }
     }
 };
 
@@ -56,19 +67,17 @@ Envelope best_envelope(const Complex* bit_gains)
 {
     static const Falls falls;
     Envelope best;
-    std::vector<float> misses;
-    for (const float drift : {0.0f, -0.07f, 0.07f, -0.15f, 0.15f}) {
-        misses = falls.energies;
+    float along[edge_bits + 1];
+    along[edge_bits] = 1;
+    for (const float drift : drifts) {
         const Complex step = std::polar(1.0f, -drift);
         Complex turn = step * step;
-        for (int bit = 0; bit < edge_bits; ++bit, turn *= step) {
-            const float along = (bit_gains[bit] * turn).real();
-            for (std::size_t k = 0; k < misses.size(); ++k)
-                misses[k] -= 2 * along * falls.levels[bit][k];
-        }
-        const auto least = std::min_element(misses.begin(), misses.end());
-        if (-*least > best.explained)
-            best = {falls.all[least - misses.begin()], drift, -*least};
+        for (int bit = 0; bit < edge_bits; ++bit, turn *= step)
+            along[bit] = (bit_gains[bit] * turn).real();
+        const auto [index, explained] =
+            best_column(falls.table.data(), edge_bits + 1, falls.all.size(), along);
+        if (explained > best.explained)
+            best = {falls.all[index], drift, explained};
     }
     return best;
 }
@@ -94,8 +103,7 @@ void fit_edge(Input heard, Input fitted, const Symbols& known, Shape shape,
     Planar centred(all_bits * samples_per_bit);
     normalise(heard, centred.size(), 0, burst.carrier, size, centred.data());
     shape.carrier = 0;
-    trellis.start(known, shape, gain / size,
-                  {std::max(burst.noise, 0.05f), 0.004f, 0, 1, 1e-3f, 0});
+    trellis.start(known, shape, gain / size, tracking.at(std::max(burst.noise, least_noise)));
     trellis.advance(centred.data(), all_bits);
     Symbols symbols;
     trellis.trace(all_bits - 1, trellis.best_state(all_bits - 1), symbols);
@@ -114,8 +122,7 @@ void fit_edge(Input heard, Input fitted, const Symbols& known, Shape shape,
                              std::conj(gain / size) / (size * samples_per_bit);
         }
         const Envelope best = best_envelope(bit_gains);
-        // Symbols chosen to fit will also fit another burst, so they must earn their place.
-        if (best.explained + (&guess == &bare) * 0.3f > envelope.explained)
+        if (best.explained + (&guess == &bare) * symbols_handicap > envelope.explained)
             envelope = best, wave = std::move(clean);
     }
     const double turns = envelope.drift / (2 * pi);

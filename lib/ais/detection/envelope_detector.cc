@@ -14,6 +14,8 @@ constexpr int data_samples = in_samples(176);
 // In units of the burst's amplitude. An interferer 14 dB down is no harm.
 constexpr float least_interferer = 0.2f;
 constexpr int most_rounds = 4;
+// A wrong amplitude or phase makes errors that no path mends, so a long list only adds risk.
+constexpr int most_paths = 12;
 
 // Only one of the two parts of each sample tells, which doubles the noise.
 constexpr Tracking from_preamble{0.15f, 2e-3f, 1e-8f, 1, square(0.03f), square(0.1f)};
@@ -102,13 +104,14 @@ Detection EnvelopeDetector::detect(Candidate candidate)
         const BestPath best = follow_frame(*trellis_, window_);
         if (best.need)
             return Detection::wait_for(best.need);
-        Guess guess = conclude(*trellis_, list_, best, round ? trust / variance : 0, count);
+        Guess guess =
+            conclude(*trellis_, list_, best, round ? trust / variance : 0, count, most_paths);
         const Symbols symbols = guess.payload ? sync.frame(*guess.payload) : guess.symbols;
         count = symbols.size();
         shape = trellis_->shape_at(std::min(count, trellis_->steps()) - 1);
         const float before = std::exchange(variance, fit(symbols, shape, interferer));
         if (!guess.payload && best.payload)
-            guess = conclude(*trellis_, list_, best, trust / variance, count);
+            guess = conclude(*trellis_, list_, best, trust / variance, count, 1);
         if (guess.payload) {
             final_fit_.run(window_, sync.frame(*guess.payload), shape, 0, candidate.noise);
             return {final_fit_.burst(window_, sync.frame(*guess.payload), *guess.payload)};

@@ -2,42 +2,21 @@
 #include "ais/detection/fading_detector.h"
 
 #include "ais/acquisition/preamble_match.h"
+#include "ais/detection/envelope.h"
 #include "ais/detection/frame_search.h"
-#include "dsp/vector_ops.h"
 
 namespace gr::sparseais::ais {
 namespace {
 
-constexpr int data_bits = 176;
-// The variance of the bits' powers over their squared mean: 1 in Rayleigh fading, and 0.1 in noise
-// at 13 dB. Fading leaves them smooth, which noise and other bursts do not.
-constexpr float least_depth = 0.1f, most_roughness = 0.25f;
 // Slow enough for 15 dB, and fast enough for 400 Hz.
 constexpr float agilities[] = {0.6f, 1.0f};
 // Coherent synchronisation may have slipped by this many bits, either way.
 constexpr int slip_bits = 12;
 constexpr float most_preamble_faults = 6;
 // A tracker this quick takes up most of an error, so its paths are less sure than they look.
-constexpr float trust = 0.5f;
-
-struct Envelope {
-    float power, depth, roughness;
-};
-
-Envelope envelope_of(Input data)
-{
-    float powers[data_bits], mean = 0, variance = 0, bend = 0;
-    for (int bit = 0; bit < data_bits; ++bit) {
-        const Input at = data + in_samples(bit);
-        mean += (powers[bit] = std::norm(at[0] + at[1]) + std::norm(at[2] + at[3])) / data_bits;
-    }
-    for (int bit = 2; bit < data_bits; ++bit) {
-        variance += square(powers[bit] - mean);
-        bend += square(powers[bit] - 2 * powers[bit - 1] + powers[bit - 2]);
-    }
-    // Bits that have nothing in common bend six times as much as they vary.
-    return {mean / 8, variance / data_bits / square(mean), bend / variance / 6 * 10};
-}
+constexpr float trust = 0.35f;
+// A gain that is lost in a fade makes errors that no path mends, so a long list only adds risk.
+constexpr int most_paths = 6;
 
 } // namespace
 
@@ -45,10 +24,10 @@ Detection FadingDetector::detect(Candidate candidate)
 {
     Sync& sync = candidate.sync;
     window_.open(candidate);
-    const Envelope envelope = envelope_of(window_.through(usual_frame_bits) + preamble_samples);
-    if (!(envelope.depth > least_depth && envelope.roughness < most_roughness))
+    const auto power = fading_power(window_);
+    if (!power)
         return {};
-    sync.amplitude *= std::sqrt(envelope.power);
+    sync.amplitude *= std::sqrt(*power);
 
     sync.at -= in_samples(slip_bits);
     window_.open(candidate);
@@ -71,8 +50,9 @@ Detection FadingDetector::detect(Candidate candidate)
             return Detection::wait_for(best.need);
         // The metric is the energy explained, so the rest is what the tracker could not predict.
         const float unexplained = trellis_->unexplained(window_.through(usual_frame_bits),
-                                                        preamble_bits, usual_frame_bits - 16);
-        const Guess guess = conclude(*trellis_, list_, best, trust / unexplained, usual_frame_bits);
+                                                        preamble_bits, usual_frame_bits - crc_bits);
+        const Guess guess =
+            conclude(*trellis_, list_, best, trust / unexplained, usual_frame_bits, most_paths);
         symbols = guess.payload ? sync.frame(*guess.payload) : guess.symbols;
         fit_.run(window_, symbols, shape, guess.payload ? 2 : 1, candidate.noise);
         if (guess.payload)

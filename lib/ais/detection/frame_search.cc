@@ -68,7 +68,7 @@ bool is_sure(const Viterbi& trellis, const BestPath& best, float snr)
 {
     const Symbols& symbols = best.symbols;
     const int count = std::min(frame_symbols(*best.payload).size(), symbols.size());
-    const float margin = doubtful_margin + oddity_cost(*best.payload) / (most_doubts + 1);
+    const float margin = doubtful_margin + oddity_handicap(*best.payload) / (most_doubts + 1);
     int doubts = 0, state = 0;
     for (int k = preamble_bits - 3; k < count; ++k) {
         state = (state << 1 | (symbols[k] > 0)) % Viterbi::states;
@@ -78,14 +78,14 @@ bool is_sure(const Viterbi& trellis, const BestPath& best, float snr)
 }
 
 Guess conclude(Viterbi& trellis, ListViterbi& list, const BestPath& best, float snr,
-               int usual_count)
+               int usual_count, int most_paths)
 {
     if (best.payload && is_sure(trellis, best, snr))
         return {{}, best.payload};
     int count = list.find_ends(trellis, snr > 0 ? snr : flag_search_snr);
     Guess guess;
     if (count && snr > 0)
-        guess.payload = list.search(trellis);
+        guess.payload = list.search(trellis, most_paths);
     if (best.payload)
         count = frame_symbols(*best.payload).size();
     else if (count < usual_count - unlikely_stuffing_bits && !faded_at(trellis))

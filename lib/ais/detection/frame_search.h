@@ -34,6 +34,6 @@ struct Guess {
 /// The best path's message if that is sure, or else the list's. With an `snr` of 0 it only guesses.
 /// Without any flag the guess has `usual_count` symbols.
 Guess conclude(Viterbi& trellis, ListViterbi& list, const BestPath& best, float snr,
-               int usual_count);
+               int usual_count, int most_paths);
 
 } // namespace gr::sparseais::ais

@@ -4,12 +4,13 @@
 #include "ais/protocol/frame.h"
 #include "ais/protocol/oddity.h"
 
+#include <boost/range/algorithm_ext/erase.hpp>
+
 #include <cmath>
 
 namespace gr::sparseais::ais {
 namespace {
 
-constexpr int max_paths = 64;
 constexpr int least_symbols = preamble_bits + 8 * min_payload_bytes + crc_bits + flag_bits;
 // Steps whose choice of predecessor the flag dictates.
 constexpr int forced_steps = 5;
@@ -55,6 +56,12 @@ int ListViterbi::find_ends(const Viterbi& trellis, float snr)
         return 0;
     const End best = *std::min_element(ends_.begin(), ends_.end(),
                                        [](auto& a, auto& b) { return a.cost < b.cost; });
+    // In exact silence all paths fit alike, and their number would swamp the true end.
+    boost::remove_erase_if(ends_, [&](const End& end) {
+        return end.step > best.step + overrun_bits &&
+               end.cost >= best.cost + max_overrun_cost / 2 &&
+               trellis.best_metric(end.step) < trellis.best_metric(best.step);
+    });
     for (End& end : ends_)
         end.cost -= best.cost;
     return best.step + forced_steps + 2;
@@ -77,11 +84,11 @@ void ListViterbi::follow(const Viterbi& trellis, const Path& path,
     }
 }
 
-std::optional<Payload> ListViterbi::search(Viterbi& trellis)
+std::optional<Payload> ListViterbi::search(Viterbi& trellis, int most_paths)
 {
     trellis.weigh(snr_);
     queue_.clear();
-    taken_.resize(max_paths);
+    taken_.resize(most_paths);
     double untried = 0;
     for (int k = 0; k < static_cast<int>(ends_.size()); ++k) {
         untried += std::exp(-ends_[k].cost) * trellis.multiplicity(ends_[k].step, ends_[k].state);
@@ -91,7 +98,7 @@ std::optional<Payload> ListViterbi::search(Viterbi& trellis)
     // rarer the stronger the burst and the fewer its likely paths.
     const double max_odds = boldness * std::pow(std::min(snr_, surest_snr), 3) / untried;
     std::make_heap(queue_.begin(), queue_.end());
-    for (int rank = 0; rank < max_paths && !queue_.empty(); ++rank) {
+    for (int rank = 0; rank < most_paths && !queue_.empty(); ++rank) {
         std::pop_heap(queue_.begin(), queue_.end());
         const Path path = queue_.back();
         queue_.pop_back();
@@ -109,7 +116,7 @@ std::optional<Payload> ListViterbi::search(Viterbi& trellis)
         symbols_.insert(symbols_.end(), forced_steps - 1, symbols_.back());
         const int flag_end = trellis.known_symbols() - 2;
         auto payload = deframe(&symbols_[flag_end], symbols_.size() - flag_end);
-        if (payload && untried <= max_odds * likelihood * std::exp(-oddity_cost(*payload)))
+        if (payload && untried <= max_odds * likelihood * std::exp(-oddity_handicap(*payload)))
             return payload;
 
         const int first_free = trellis.known_symbols() + 3;

@@ -17,7 +17,7 @@ public:
     /// The first message with a right CRC that is likely enough, its oddities counted. A wrong path
     /// passes the CRC once in 2^15, so a path is tried only while the odds against it, next to all
     /// the untried, stay under a limit.
-    std::optional<Payload> search(Viterbi& trellis);
+    std::optional<Payload> search(Viterbi& trellis, int most_paths = 64);
 
 private:
     struct End {

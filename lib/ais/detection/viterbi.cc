@@ -365,7 +365,7 @@ Shape Viterbi::shape_at(int step) const
 {
     const int state = best_state(step);
     Shape shape = work_.shape;
-    shape.h = std::clamp<float>(shape.h + work_.index[step][state] / pi, 0.35f, 0.65f);
+    shape.h = std::clamp<float>(shape.h + work_.index[step][state] / pi, least_h, most_h);
     shape.carrier += work_.frequency[step][state] / (2 * pi);
     return shape;
 }

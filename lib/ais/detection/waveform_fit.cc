@@ -15,6 +15,14 @@ namespace gr::sparseais::ais::HWY_NAMESPACE {
 using Work = WaveformFit::Work;
 constexpr int margin = WaveformFit::margin, levels = WaveformFit::levels;
 
+// A shorter window must predict the gain this much better, or it would win by chance.
+constexpr float window_handicap = 0.85f;
+// The priors' standard deviations: in bits; in bits per bit, half the standard's 50 ppm; and for h
+// and the blur in bits, the spread of the real transmitters at hand.
+constexpr float delay_spread = 0.3f, stretch_spread = 25e-6f, h_spread = 0.04f, blur_spread = 0.05f;
+// What the sampled pulse can represent, in bits; the blurs are BT 0.88 and 0.24.
+constexpr float most_delay = 0.7f, least_blur = 0.15f, most_blur = 0.55f;
+
 HWY_INLINE Wide from_middle(const Work& work, int bit)
 {
     return lane_index() + (bit - work.bits / 2.0f);
@@ -108,7 +116,7 @@ void track_gain(Work& work)
     float least = prediction_error(work, work.level = levels);
     for (int level = levels - 1; level > 2; --level) {
         const float error = prediction_error(work, level);
-        if (error < least * 0.85f)
+        if (error < least * window_handicap)
             least = error, work.level = level;
     }
     Wide power, scatter;
@@ -134,7 +142,7 @@ const float* slow_phase(Work& work)
     for (int bit = 0; bit < work.bits; bit += lanes) {
         const Neighbourhood around(work.train, bit);
         const Wide middle =
-            around.settled + around.levels[0] + around.levels[1] + around.levels[2] * 0.375f;
+            around.settled + around.levels[0] + around.levels[1] + around.levels[2] * middle_of_bit;
         store(middle * load(&work.weights[0][margin + bit]), &work.phases[0][margin + bit]);
     }
     for (int level = 1; level <= work.level; ++level)
@@ -173,19 +181,20 @@ void improve_shape(Work& work, const SampledPulse& pulse)
     Shape& shape = work.shape;
     const float turn = pi * shape.h, variance = work.noise * work.power * samples_per_bit / 2;
     const auto pull = [&](float spread) { return variance / (spread * spread); };
-    const float delay_pull = pull(0.3f), stretch_pull = pull(25e-6f);
+    const float delay_pull = pull(delay_spread), stretch_pull = pull(stretch_spread);
     shape.delay -= turn * sum(de) / (turn * turn * sum(dd) + delay_pull);
-    shape.delay = std::clamp(shape.delay, -0.7f, 0.7f);
+    shape.delay = std::clamp(shape.delay, -most_delay, most_delay);
     shape.stretch -=
         (turn * sum(se) + stretch_pull * shape.stretch) / (turn * turn * sum(ss) + stretch_pull);
 
-    const float blur = blur_of(shape.bt), h_pull = pull(0.04f), blur_pull = pull(0.05f);
+    const float blur = blur_of(shape.bt), h_pull = pull(h_spread), blur_pull = pull(blur_spread);
     const float a = pi * pi * sum(hh) + h_pull, c = turn * turn * sum(bb) + blur_pull;
     const float b = pi * turn * sum(hb), determinant = a * c - b * b + 1e-20f;
     const float to_h = pi * sum(he) - h_pull * (shape.h - nominal_h);
     const float to_blur = turn * sum(be) - blur_pull * (blur - blur_of(nominal_bt));
-    shape.h = std::clamp(shape.h + (c * to_h - b * to_blur) / determinant, 0.35f, 0.65f);
-    shape.bt = blur_of(std::clamp(blur + (a * to_blur - b * to_h) / determinant, 0.15f, 0.55f));
+    shape.h = std::clamp(shape.h + (c * to_h - b * to_blur) / determinant, least_h, most_h);
+    shape.bt =
+        blur_of(std::clamp(blur + (a * to_blur - b * to_h) / determinant, least_blur, most_blur));
     shape.carrier += std::arg(sum(turning)) / (2 * pi * lag);
 }
 

@@ -7,6 +7,14 @@
 
 namespace gr::sparseais::ais {
 
+namespace {
+
+// Over the mean size nearby. Each is some three standard deviations of noise: of a group's mean,
+// and of one sample.
+constexpr float group_rise = 1.4f, sample_rise = 2.5f;
+
+} // namespace
+
 void blank_impulses(Output samples, int count)
 {
     const int groups = count / lanes;
@@ -29,11 +37,11 @@ void blank_impulses(Output samples, int count)
     for (int group = 0; group < groups; ++group) {
         // A burst that starts or ends is high on one side.
         const float level = std::max(level_from(group - gap - span + 1), level_from(group + gap));
-        if (!(level > 0 && means[group] > 1.4f * level))
+        if (!(level > 0 && means[group] > group_rise * level))
             continue;
         const int first = std::max(0, group * lanes - lanes / 2);
         for (int n = first; n < std::min(count, first + 2 * lanes); ++n)
-            if (sizes[n] > 2.5f * level)
+            if (sizes[n] > sample_rise * level)
                 samples.re[n] = samples.im[n] = 0;
     }
 }

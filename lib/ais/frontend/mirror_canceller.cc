@@ -6,16 +6,28 @@
 
 namespace gr::sparseais::ais {
 
+namespace {
+
+// The estimate's square over its variance. Two bursts that happen to be alike reach a few hundred.
+constexpr double least_evidence = 600;
+// 13 dB down: no tuner is worse.
+constexpr double most_image_power = 0.05;
+// In samples. The imbalance changes only with gain and temperature.
+constexpr double memory = 20 * burst_rate;
+
+} // namespace
+
 /// 0 unless it is certain, and as small as a tuner's.
 Complex MirrorCanceller::Estimate::gain() const
 {
     const double size = std::norm(sum);
-    return size > 600 * weight && size < 0.05 * weight * weight ? Complex(sum / weight) : 0;
+    return size > least_evidence * weight && size < most_image_power * weight * weight
+               ? Complex(sum / weight)
+               : 0;
 }
 
 void MirrorCanceller::process(Output a, Output b, int count)
 {
-    constexpr double memory = 20 * burst_rate;
     const Output channels[] = {a, b};
     double powers[2];
     for (int c = 0; c < 2; ++c) {

@@ -17,7 +17,7 @@ public:
         if (!(power > 0))
             return;
         recent_[added_++ % recent_.size()] = power;
-        if (added_ % (added_ < recent_.size() ? 8 : 32))
+        if (added_ % (added_ < recent_.size() ? first_update_blocks : update_blocks))
             return;
         auto sorted = recent_;
         const auto count = std::min(added_, sorted.size());
@@ -37,6 +37,9 @@ public:
     float power() const { return power_; }
 
 private:
+    /// The quantile is worked out again after so many blocks.
+    static constexpr int first_update_blocks = 8, update_blocks = 32;
+
     std::array<float, 128> recent_{};
     std::size_t added_ = 0;
     float power_ = 0;

@@ -5,6 +5,11 @@
 
 namespace gr::sparseais::ais {
 
+/// The modulation indices that a fit may reach: three times as far off as any real ship at hand.
+constexpr float least_h = 0.35f, most_h = 0.65f;
+/// Where the mean of a bit's four samples lies, in bits.
+constexpr float middle_of_bit = 0.375f;
+
 /// What sets one transmitter's waveform apart, besides its symbols and its slow gain.
 struct Shape {
     float h = nominal_h;
