@@ -96,7 +96,7 @@ TEST(EchoFit, FindsBothPathsAndKnowsHowSureTheFirstIs)
         const Planar samples = two_paths(sent, echo, 30, engine);
         FittedBurst burst = one_path(sent, echo);
         for (int round = 0; round < 4; ++round)
-            fit.run(samples.data(), {}, burst);
+            fit.run(samples.data() + burst.first, {}, burst);
         ASSERT_TRUE(burst.echo);
         near += std::abs(burst.at - sent.at) < 0.4 &&
                 std::abs(burst.echo->delay_bits - echo.delay_bits) < 0.15 &&
@@ -121,7 +121,8 @@ TEST(EchoFit, AnEchoShowsAndNoiseDoesNot)
         own.at -= burst.first;
         burst.waveform = silence(in_samples(sent.symbols.size()));
         add_burst(burst.waveform, own);
-        EXPECT_EQ(shows_echo(two_paths(sent, echo, 10, engine).data(), {}, burst), trial % 2);
+        EXPECT_EQ(shows_echo(two_paths(sent, echo, 10, engine).data() + burst.first, {}, burst),
+                  trial % 2);
     }
 }
 

@@ -139,7 +139,9 @@ TEST(InterfererWatch, SeesWhatOutlastsABurstAndHoldsItUnderBursts)
     EXPECT_NEAR(after(25, steady), 10, 1e-3);
     EXPECT_NEAR(after(80, with_burst), 10, 1e-3);
     EXPECT_NEAR(after(60, {121, 0.02f}), 11, 0.03);
-    EXPECT_EQ(after(1, noise), 0);
+    // A burst may cancel it for a moment.
+    EXPECT_NEAR(after(1, noise), 11, 0.03);
+    EXPECT_EQ(after(2, noise), 0);
 }
 
 TEST(TightChannel, PassesABurstAndRejectsTheInterleavedChannel)

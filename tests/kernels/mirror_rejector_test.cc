@@ -18,6 +18,7 @@ Burst heard(const Payload& payload, char channel, double level_dbfs, double carr
     burst.channel = channel, burst.toa_s = 1, burst.freq_offset_hz = carrier_hz;
     burst.level_dbfs = level_dbfs, burst.snr_db = level_dbfs + 60;
     burst.payload = payload;
+    burst.symbols = frame_symbols(payload);
     Sent sent{frame_symbols(payload), in_samples(lead_bits)};
     sent.gain = std::pow(10, level_dbfs / 20);
     for (int n = 0; n < in_samples(lead_bits + sent.symbols.size() + tail_bits); ++n)
@@ -31,6 +32,7 @@ protected:
     {
         for (Complex& sample : image.samples)
             sample = std::conj(sample);
+        image.symbols = frame_symbols(image.payload, -1);
     }
 
     /// The channels of what passes, when `other` comes in a later call.
@@ -69,6 +71,18 @@ TEST_F(MirrorRejectorTest, DropsAnImageWhetherOrNotItDecoded)
     MirrorRejector(centre_hz).filter(together);
     ASSERT_EQ(together.size(), 1);
     EXPECT_EQ(together[0].channel, 'A');
+}
+
+TEST_F(MirrorRejectorTest, DropsTheImageOfABurstThatLiesUnreadUnderAnother)
+{
+    Burst above = heard(random_report(engine), 'A', 0, 300);
+    above.collided = true;
+    for (std::size_t n = 0; n < std::min(above.length(), original.length()); ++n)
+        above.samples[n] += original.samples[n];
+    std::vector<Burst> bursts = {above, image};
+    MirrorRejector(centre_hz).filter(bursts);
+    ASSERT_EQ(bursts.size(), 1);
+    EXPECT_EQ(bursts[0].channel, 'A');
 }
 
 TEST_F(MirrorRejectorTest, KeepsAnotherShipInTheSameSlot)

@@ -23,8 +23,10 @@ void HeldBursts::add(Held&& burst)
         }
     while (!heard_.empty() && heard_.front().at < stream_.begin())
         heard_.pop_front();
+    for (const Heard& heard : heard_)
+        burst.collided |= heard.at < burst.end() && burst.at < heard.end;
     if (burst.decoded())
-        heard_.push_back({burst.at, burst.payload});
+        heard_.push_back({burst.at, burst.end(), burst.payload});
     held_.push_back(std::move(burst));
     if (held_.back().state == State::entangled)
         refit_around(held_.back(), 1, Edges::as_they_are);

@@ -76,6 +76,7 @@ private:
     /// A decoded burst, remembered for as long as the stream keeps its samples.
     struct Heard {
         double at;
+        std::int64_t end;
         Payload payload;
     };
 

@@ -205,12 +205,19 @@ bool SuccessiveCanceller::shows_echo(const FittedBurst& failed)
            ais::shows_echo(stream_.at(failed.first)[0], stream_.noise_levels(), failed);
 }
 
-/// Whether it is more than noise, or than what a subtraction left behind.
+/// Whether it is more than noise, than what a subtraction left behind, and than the last part of
+/// a burst in hand.
 bool SuccessiveCanceller::is_burst(const FittedBurst& failed)
 {
     const auto above = [&](const Held& other) {
         return other.subtracted() && other.overlaps(failed);
     };
+    const auto ends_with_it = [&](const Held& other) {
+        return other.state == State::failed && other.first < failed.first - nearby &&
+               std::abs(other.end() - failed.end()) < in_samples(flag_bits);
+    };
+    if (held_.find(ends_with_it))
+        return false;
     return failed.drowned || failed.noise < (held_.find(above) ? leftover_alone : noise_alone);
 }
 
