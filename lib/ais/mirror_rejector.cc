@@ -33,11 +33,12 @@ float energy_of(const Complex* samples, int count)
                                  [](Complex sample) { return std::norm(sample); });
 }
 
-/// The first antenna's samples, less the burst itself if it decoded.
-Samples unexplained(const Burst& burst)
+/// The first antenna's samples, less the burst itself if it decoded and is `known` to be no
+/// original.
+Samples unexplained(const Burst& burst, bool known)
 {
     Samples rest(burst.samples.begin(), burst.samples.begin() + burst.length());
-    if (!burst.crc_ok())
+    if (!burst.crc_ok() || !known)
         return rest;
     const Samples own = modulate(burst.symbols, burst.h, burst.bt);
     for (std::size_t first = 0; first < rest.size(); first += steady_samples) {
@@ -61,7 +62,7 @@ bool mirrors_rest_of(const Burst& image, const Burst& original, double off_hz)
         std::min<int>(image.length(), static_cast<int>(original.length()) - lag) - from;
     if (count < least_overlap)
         return false;
-    const Samples rest = unexplained(original);
+    const Samples rest = unexplained(original, image.crc_ok());
     const Complex* there = &rest[from + lag];
     const float rest_energy = energy_of(there, count);
     if (!(10 * std::log10(rest_energy / count) > image.level_dbfs + least_rejection_db))
@@ -96,7 +97,8 @@ bool MirrorRejector::is_image(const Burst& image, const Burst& original) const
         return false;
     if (!image.crc_ok() && bits_apart < same_start_bits && std::abs(off_hz) < same_carrier_hz)
         return true;
-    return (!original.crc_ok() || original.collided) && mirrors_rest_of(image, original, off_hz);
+    return (!original.crc_ok() || !image.crc_ok() || original.collided) &&
+           mirrors_rest_of(image, original, off_hz);
 }
 
 void MirrorRejector::filter(std::vector<Burst>& bursts)

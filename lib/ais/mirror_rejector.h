@@ -4,6 +4,7 @@
 #include "ais/burst.h"
 
 #include <deque>
+#include <optional>
 
 namespace gr::sparseais::ais {
 
@@ -12,6 +13,13 @@ namespace gr::sparseais::ais {
 class MirrorRejector {
 public:
     explicit MirrorRejector(double centre_hz) : centre_hz_(centre_hz) {}
+
+    /// Takes samples of a channel whose bursts are not finished yet, in case they hold an original.
+    void beware_of(std::optional<Burst> unsettled)
+    {
+        if (unsettled)
+            originals_.push_back(std::move(*unsettled));
+    }
 
     /// An image must come in the same call as its original, or in a later one.
     void filter(std::vector<Burst>& bursts);

@@ -19,6 +19,10 @@ public:
     int antennas() const { return samples_.size(); }
     std::int64_t begin() const { return base_; }
     std::int64_t end() const { return base_ + samples_[0].size(); }
+    Input at(int antenna, std::int64_t position) const
+    {
+        return samples_[antenna].data() + (position - base_);
+    }
     /// Valid until the next call.
     const std::vector<Input>& at(std::int64_t position);
 
@@ -48,10 +52,6 @@ public:
     Burst cut_out(const FittedBurst& fitted, bool subtracted);
 
 private:
-    Input at(int antenna, std::int64_t position) const
-    {
-        return samples_[antenna].data() + (position - base_);
-    }
     float mean_power(std::int64_t first, int count) const;
 
     float noise_share_, assumed_noise_ = 0;

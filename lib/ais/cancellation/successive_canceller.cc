@@ -60,6 +60,31 @@ std::int64_t SuccessiveCanceller::settled() const
     return position;
 }
 
+std::optional<Burst> SuccessiveCanceller::unsettled_beside(const Burst& other) const
+{
+    // A bit late, so that the two starts do not count as the same.
+    const std::int64_t at = std::llround(other.toa_s * burst_rate) + samples_per_bit;
+    const std::int64_t first = at - in_samples(lead_bits);
+    const int count = std::min<std::int64_t>(other.length(), stream_.end() - first);
+    if (other.channel == channel_ || settled() > at || first < stream_.begin() || count <= 0)
+        return std::nullopt;
+    Planar heard(count);
+    copy(stream_.at(0, first), count, heard.data());
+    for (const Held& held : held_.all()) {
+        const std::int64_t from = std::max(first, held.first),
+                           to = std::min(first + count, held.end());
+        if (held.state == State::on_trial && from < to)
+            add_scaled(held.waveform.data() + (from - held.first), to - from, held.gains[0],
+                       heard.data() + (from - first));
+    }
+    Burst all;
+    all.channel = channel_;
+    all.toa_s = at / burst_rate;
+    all.level_dbfs = 10 * std::log10(correlate(heard.data(), heard.data(), count).real() / count);
+    append_interleaved(heard.data(), count, all.samples);
+    return all;
+}
+
 void SuccessiveCanceller::work(std::vector<Burst>& found)
 {
     do {

@@ -27,6 +27,9 @@ public:
     /// Every burst that starts before this position has been given out, and the stream there lacks
     /// just the decoded ones.
     std::int64_t settled() const;
+    /// For a burst of another channel that cannot wait for this one to settle: all that lies here
+    /// meanwhile on the first antenna, as if it were one failed burst.
+    std::optional<Burst> unsettled_beside(const Burst& other) const;
 
 private:
     /// What the search does after a step. No step moves the search itself.

@@ -40,6 +40,8 @@ Detection Demodulator::detect(const Candidate& candidate)
     if (!other.settled() && plain.burst && !candidate.sync.blind &&
         has_interferer(candidate, *plain.burst))
         other = envelope_.detect(candidate);
+    if (other.decoded() && !other.burst->echo)
+        echo_.find_first_path(candidate, *other.burst);
     return other.settled() ? std::move(other) : std::move(plain);
 }
 

@@ -99,18 +99,26 @@ bool shows_echo(Input at_first, const NoiseLevels& noise, const FittedBurst& bur
 {
     // Three quarters of a bit: every echo in reach shows at this lag, to one side or the other.
     constexpr int lag = 3;
+    // A waveform of long runs is much like its own copies.
+    constexpr float least_norm = 0.2f;
     const int count = burst.waveform.size() - skipped_first - skipped_last;
     if (count < skipped_first)
         return false;
     const Input heard = at_first + skipped_first, fitted = burst.waveform.data() + skipped_first;
     const float energy = correlate(fitted, fitted, count).real() + 1e-35f;
     const Complex gain = correlate(heard, fitted, count) / energy;
-    float share = 0;
-    for (const int shift : {-lag, lag}) {
-        const Complex alike = correlate(fitted, fitted + shift, count) / energy;
-        const Complex left = correlate(heard, fitted + shift, count) / energy - gain * alike;
-        share = std::max(share, std::norm(left) / std::max(1 - std::norm(alike), 0.1f));
-    }
+    const auto alike = [&](int shift) { return correlate(fitted, fitted + shift, count) / energy; };
+    const Complex near = alike(lag), turn = std::polar(1.0f, std::arg(near));
+    const float far = (alike(2 * lag) * std::conj(turn * turn)).real();
+    const Complex early = (correlate(heard, fitted + lag, count) / energy - gain * near) *
+                          std::conj(turn),
+                  late =
+                      (correlate(heard, fitted + -lag, count) / energy - gain * std::conj(near)) *
+                      turn;
+    // A tilt across the band, and a bow, each by the part of it that the waveform itself lacks.
+    const float share =
+        std::norm(early - late) / std::max(2 * (1 - far), least_norm) +
+        std::norm(early + late) / std::max(2 * (1 + far) - 4 * std::norm(near), least_norm);
     return share > least_echo_share &&
            share * count / samples_per_bit * noise.trusted_snr(burst.noise, burst.amplitude) >
                least_evidence;
