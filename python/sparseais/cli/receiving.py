@@ -111,6 +111,11 @@ _OPTIONS = (
         help="Delete the archive's oldest bursts beyond this age or size; both as 30d,20GB.",
     ),
     click.option(
+        "--dictionary",
+        type=FileName(),
+        help="Code the archive with this dictionary from `sparseais train`.",
+    ),
+    click.option(
         "--station",
         type=FileName(),
         is_eager=True,
@@ -136,6 +141,7 @@ def receiving_options(command: Callable[..., None]) -> Callable[..., None]:
             "tag",
             "archive",
             "keep",
+            "dictionary",
             "station",
             "quiet",
         )
@@ -143,6 +149,8 @@ def receiving_options(command: Callable[..., None]) -> Callable[..., None]:
         settings = Settings(files=tuple(path for path in output if path != "-"), **shared)
         if settings.keep and not settings.archive:
             raise InputError("--keep bounds an archive: give --archive too")
+        if settings.dictionary and not settings.archive:
+            raise InputError("--dictionary is for an archive's codes: give --archive too")
         command(*args, settings=settings, **options)
 
     return with_options(with_settings, _OPTIONS)

@@ -2,14 +2,15 @@
 """The sinks that the user asked for."""
 
 import errno
+import math
 import os
 import pickle
 import tempfile
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass, field, replace
-from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from gnuradio import sparseais
@@ -28,7 +29,7 @@ if TYPE_CHECKING:
 
 # Lines of news that nobody collects are forgotten.
 _MOST_NEWS = 1000
-# A batch that shows that more are waiting.
+# So many messages within one gathering show that more are waiting.
 _PLENTY = 128
 
 
@@ -49,6 +50,8 @@ class Settings:
     station: Station | None = None
     #: No progress and no summary.
     quiet: bool = False
+    #: A file from `sparseais train`, for the archive's codes.
+    dictionary: str | None = None
 
     def destinations(self) -> list[Destination]:
         format = "json" if self.json else "nmea"
@@ -119,9 +122,7 @@ class Outputs:
         if self._distributor.feeds or self._batcher.watchers:
             unhurried = self.live and not self._distributor.feeds
             take = (
-                partial(_gather, self._gather_s, self._ending)
-                if unhurried
-                else self._distributor.deliver
+                _Gatherer(self._gather_s, self._ending) if unhurried else self._distributor.deliver
             )
             blocks.append(self._batcher.block(take, self._distributor.flush))
         return blocks
@@ -195,7 +196,11 @@ class Outputs:
         station = self.settings.station
         site = station and {key: v for key, v in asdict(station).items() if key != "options"}
         return sparseais.archive_sink(
-            self.settings.archive, site, keep=self.settings.keep, live=self.live
+            self.settings.archive,
+            site,
+            self.settings.dictionary,
+            keep=self.settings.keep,
+            live=self.live,
         )
 
 
@@ -243,10 +248,20 @@ class Spool(Outputs):
             self._fault = f"cannot write to {tempfile.gettempdir()}: {error.strerror}"
 
 
-def _gather(seconds: float, ending: threading.Event, batch: Batch) -> None:
+class _Gatherer:
     """Where only watchers take the messages, waking for each would cost more than they do."""
-    if len(batch.bursts) < _PLENTY:
-        ending.wait(seconds)
+
+    def __init__(self, seconds: float, ending: threading.Event) -> None:
+        self._seconds, self._ending = seconds, ending
+        #: When each of the last messages was taken.
+        self._taken = deque([-math.inf], maxlen=_PLENTY)
+
+    def __call__(self, batch: Batch) -> None:
+        now = time.monotonic()
+        self._taken.extend([now] * len(batch.bursts))
+        # A fast replay waits for this queue, so one small batch is no sign of a lull.
+        if now - self._taken[0] >= self._seconds:
+            self._ending.wait(self._seconds)
 
 
 def _status_of(name: str, sink: Any) -> FeedStatus:
