@@ -7,7 +7,24 @@ from .arrays import circle, line
 from .scenes import Simulation, simulate
 from .scoring import Score, score
 
-__all__ = ["Score", "Simulation", "circle", "line", "score", "simulate", "slotted_log"]
+__all__ = [
+    "Score",
+    "Simulation",
+    "circle",
+    "line",
+    "score",
+    "simulate",
+    "simulate_network",
+    "slotted_log",
+]
+
+
+def simulate_network(*args: Any, **options: Any) -> Any:
+    """A scene for each of several stations: see `networks.simulate_network`."""
+    # It needs the hub's package, which is slow to load.
+    from . import networks
+
+    return networks.simulate_network(*args, **options)
 
 
 def slotted_log(*args: Any, **options: Any) -> Any:

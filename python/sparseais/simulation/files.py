@@ -46,15 +46,19 @@ def scene_paths(path: str | os.PathLike[str]) -> list[Path]:
 
 
 def write_scene(
-    path: str | os.PathLike[str], scene: Scene, pieces: Iterable[Piece], format: str
+    path: str | os.PathLike[str],
+    scene: Scene,
+    pieces: Iterable[Piece],
+    format: str,
+    name: str | None = None,
 ) -> Path:
-    """Returns the path of the SigMF metadata."""
+    """Returns the path of the SigMF metadata. `name` is the station's."""
     if format not in FORMATS:
         raise InputError(f"the format must be one of {', '.join(FORMATS)}, not {format!r}")
     meta, data, nmea, truth, station = scene_paths(path)
     protect(meta, RECORDER.encode(), "a simulation", data, nmea, truth, station)
     _check_room(data, scene, format)
-    site = station_of(scene)
+    site = station_of(scene, name)
     writer = NmeaWriter()
     with (
         replacing(meta, "w") as meta_file,
@@ -91,9 +95,9 @@ def quantise(samples: NDArray[np.complex64], format: str) -> NDArray[np.generic]
     return scaled.astype(kind)
 
 
-def station_of(scene: Scene) -> Station:
+def station_of(scene: Scene, name: str | None = None) -> Station:
     positions = tuple(map(tuple, scene.antennas)) if len(scene.antennas) > 1 else ()
-    return Station(scene.latitude, scene.longitude, positions=positions, facing=_facing(scene))
+    return Station(scene.latitude, scene.longitude, name, positions, _facing(scene))
 
 
 def _facing(scene: Scene) -> float | None:

@@ -11,8 +11,8 @@ from click.core import ParameterSource
 
 from ...errors import InputError
 from ...logs import LogReader
-from ...simulation import arrays
-from ...simulation.files import FORMATS, Piece, quantise, write_scene
+from ...simulation import arrays, simulate_network
+from ...simulation.files import FORMATS, Piece, quantise, scene_paths, write_scene
 from ...simulation.scenes import pieces
 from ...sparseais_python import Interferer, Scene, Simulator
 from ...station import MAX_ANTENNAS
@@ -188,12 +188,17 @@ def log_settings(path: Path, seconds: float) -> dict[str, Any]:
     metavar="FROM TO",
     help="Bearings of the ships.  [default: all round; -60 60 for a line]",
 )
+@click.option("--stations", type=int, help="Write what each of so many, in a ring, would hear.")
+@click.option("--ring-m", type=float, help="The radius of their ring.  [default: 20000]")
+@click.option("--crystal-ppm", type=float, help="Each is off by up to this.  [default: 30]")
+@click.option("--slope-db", type=float, help="Loss for each tenfold distance.  [default: 0]")
 @scene_options
 def command(output: str, format: str, messages: Path | None, **options: Any) -> None:
     """Write a simulated scene as a SigMF recording, with its truth.
 
     OUTPUT names the files: OUTPUT.sigmf-meta, .sigmf-data, .truth.nmea, .truth.jsonl and
-    .station.toml. With `-`, the raw samples go to stdout.
+    .station.toml. With `-`, the raw samples go to stdout. With --stations, the names are
+    OUTPUT-0, OUTPUT-1 and so on.
     """
     settings = {name: value for name, value in options.items() if value is not None}
     settings["channels"] = settings["channels"].upper().replace(",", "")
@@ -205,10 +210,26 @@ def command(output: str, format: str, messages: Path | None, **options: Any) -> 
         settings |= log_settings(messages, settings.get("seconds", 0))
     if {north for _, north in settings.get("antennas", ())} == {0}:
         settings.setdefault("sector_deg", (-60, 60))
+    if "stations" not in settings and was_given("ring_m", "crystal_ppm", "slope_db"):
+        raise InputError(
+            "--ring-m, --crystal-ppm and --slope-db describe a network: give --stations"
+        )
+    if "stations" in settings and output == "-":
+        raise InputError("several stations cannot share standard output: name their files")
     try:
-        simulator = Simulator(Scene(**settings))
+        scenes = (
+            simulate_network(**settings).scenes
+            if "stations" in settings
+            else {"": Scene(**settings)}
+        )
     except TypeError as error:
         raise InputError(str(error)) from None
+    for number, (name, scene) in enumerate(scenes.items()):
+        path = f"{scene_paths(output)[0].with_suffix('')}-{number}" if name else output
+        _write(Simulator(scene), path, format, name or None)
+
+
+def _write(simulator: Simulator, output: str, format: str, name: str | None) -> None:
     samples = bursts = 0
 
     def tallied() -> Iterator[Piece]:
@@ -223,7 +244,7 @@ def command(output: str, format: str, messages: Path | None, **options: Any) -> 
     else:
         # Unwinding removes the unfinished files.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
-        target = str(write_scene(output, simulator.scene, tallied(), format))
+        target = str(write_scene(output, simulator.scene, tallied(), format, name))
     seconds = samples / simulator.scene.sample_rate
     say(f"{counted(bursts, 'burst')} in {seconds:.1f} s, written to {target}")
 
