@@ -24,7 +24,7 @@ namespace {
 using Path = std::filesystem::path;
 using without_gil = py::call_guard<py::gil_scoped_release>;
 
-/// A number, flag, text or bytes from a burst's dictionary. Anything else, and NaN, is None.
+/// A number, flag, text, bytes or list from a burst's dictionary. Anything else, and NaN, is None.
 py::object plain_value(const pmt::pmt_t& value)
 {
     if (value->is_real()) {
@@ -46,6 +46,12 @@ py::object plain_value(const pmt::pmt_t& value)
         std::size_t size = 0;
         const auto* bytes = pmt::u8vector_elements(value, size);
         return py::bytes(reinterpret_cast<const char*>(bytes), size);
+    }
+    if (value->is_vector()) {
+        py::list entries;
+        for (std::size_t k = 0; k < pmt::length(value); ++k)
+            entries.append(plain_value(pmt::vector_ref(value, k)));
+        return std::move(entries);
     }
     return py::none();
 }

@@ -23,6 +23,7 @@ _RECORD_KEYS = (
     *("toa_s", "toa_sigma_s", "sample", "unix_ns", "clock_sigma_s", "aided", "slot"),
     *("snr_db", "level_dbfs", "freq_offset_hz", "h", "bt", "collided"),
     *("bearing_deg", "bearing_sigma_deg", "mirror_bearing_deg", "position_check"),
+    *("stations", "fix_lat", "fix_lon", "fix_sigma_m"),
 )
 
 

@@ -13,7 +13,8 @@ CSV_HEADER = (
     b"time,unix_time,station,channel,mmsi,type,lat,lon,speed,course,heading,turn,status,"
     b"shipname,callsign,imo,ship_type,destination,draught,text,"
     b"toa_s,snr_db,level_dbfs,freq_offset_hz,slot,aided,"
-    b"bearing_deg,bearing_sigma_deg,mirror_bearing_deg,position_check,alerts,evidence,file,nmea\r\n"
+    b"bearing_deg,bearing_sigma_deg,mirror_bearing_deg,position_check,"
+    b"stations,fix_lat,fix_lon,fix_sigma_m,alerts,evidence,file,nmea\r\n"
 )
 _COLUMNS = CSV_HEADER.decode().strip().split(",")
 _LAST_UNIX_TIME = datetime.max.replace(year=9998, tzinfo=UTC).timestamp()

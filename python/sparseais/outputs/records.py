@@ -18,6 +18,7 @@ _DECIMALS = {
     "level_dbfs": 1,
     "freq_offset_hz": 1,
 }
+_FIX_DECIMALS = {"fix_lat": 6, "fix_lon": 6, "fix_sigma_m": 1}
 # The steps in which an archive keeps them, so that a replay gives the same record.
 _STEPS_PER_UNIT = {"h": 2048, "bt": 200}
 _AS_THEY_ARE = ("sample", "slot", "aided", "collided", "own_ship")
@@ -48,9 +49,15 @@ def record_of(burst: Mapping[str, Any], sentences: list[str]) -> Record:
             record["unix_ns"] = burst["unix_ns"]
         if (sigma := burst.get("clock_sigma_s")) is not None:
             record["clock_sigma_s"] = float(f"{sigma:.3g}")
+    if "stations" in burst:
+        record["stations"] = burst["stations"]
+        for key, decimals in _FIX_DECIMALS.items():
+            record[key] = _rounded(burst.get(key), decimals)
     if check := burst.get("position_check"):
-        record["bearing_deg"] = _bearing(burst.get("bearing_deg"))
-        record["bearing_sigma_deg"] = _rounded(burst.get("bearing_sigma_deg"), 4)
+        # A hub checks positions without bearings too.
+        if "stations" not in burst or "bearing_deg" in burst:
+            record["bearing_deg"] = _bearing(burst.get("bearing_deg"))
+            record["bearing_sigma_deg"] = _rounded(burst.get("bearing_sigma_deg"), 4)
         if "mirror_bearing_deg" in burst:
             record["mirror_bearing_deg"] = _bearing(burst["mirror_bearing_deg"])
         record["position_check"] = check
