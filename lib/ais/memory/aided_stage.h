@@ -3,6 +3,7 @@
 
 #include "ais/arrival_order.h"
 #include "ais/memory/aided_search.h"
+#include "ais/memory/faint_search.h"
 
 namespace gr::sparseais::ais::memory {
 
@@ -25,10 +26,13 @@ public:
 private:
     void admit(std::vector<Burst>& blind);
     void merge_aided();
+    /// Returns the time up to which it has looked.
+    double keep_faint(const std::vector<ChannelStream*>& streams, double settled_s);
     void give_out(double settled_s, double now_s, std::vector<Burst>& bursts);
 
     ShipMemory& memory_;
     std::deque<AidedSearch> searches_;
+    std::deque<FaintSearch> faint_;
     std::vector<Burst> aided_;
     /// Bursts that the blind search could not read, until the aided search has had its try.
     std::vector<Burst> unread_;

@@ -11,6 +11,7 @@ from ...flowgraph import Chain, Outputs, Replay, Settings
 from ...network import ArchiveFeed, Hub, hub_source
 from ...network.hub import FILE_HOLD_S
 from ...network.source import transmissions
+from ...network.together import WaveformCombiner
 from ..parameters import FileName
 from ..receiving import receiving_options
 from ..streams import say
@@ -26,7 +27,7 @@ def command(sources: tuple[str, ...], survey: bool, settings: Settings) -> None:
 
     SOURCE is a station's archive. Each message comes out once.
     """
-    feed, hub = ArchiveFeed(sources), Hub(FILE_HOLD_S)
+    feed, hub = ArchiveFeed(sources), Hub(FILE_HOLD_S, WaveformCombiner())
     copy = settings.archive
     if copy and os.path.exists(copy) and any(os.path.samefile(copy, path) for path in sources):
         raise InputError(f"{copy} cannot be read into itself; give --archive another file")
