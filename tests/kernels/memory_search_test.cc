@@ -1,0 +1,230 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "ais/memory/aided_decoder.h"
+#include "dsp/vector_ops.h"
+
+#include <gtest/gtest.h>
+
+#include <map>
+#include <random>
+
+namespace gr::sparseais::ais::memory {
+namespace {
+
+constexpr Sender mmsi = 244'123'456;
+constexpr Form report_form{1, 0, 21};
+
+void set(Payload& message, FieldName name, int value)
+{
+    write_field(message, *find_field(layout_of(1), name), value);
+}
+
+/// A ship that makes 18 knots due north from the equator, and reports every 10 s.
+Payload report(int number)
+{
+    Payload message(21);
+    set(message, FieldName::type, 1);
+    set(message, FieldName::mmsi, mmsi);
+    set(message, FieldName::speed, 180);
+    set(message, FieldName::lon, -3);
+    set(message, FieldName::lat, -4000 + std::lround(502.5 * number));
+    set(message, FieldName::second, 10 * number % 60);
+    set(message, FieldName::radio,
+        (7 - number / 6) << sub_message_bits | (number / 6 % 2 ? number % 6 * 375 : 20));
+    return message;
+}
+
+Occasion occasion(int number) { return {375 * number, 'A', 375 * number % frame_slots, {}}; }
+
+Ship ship_after(int reports)
+{
+    Ship ship;
+    ship.sender = mmsi;
+    MessageModel model;
+    for (int number = 0; number < reports; ++number) {
+        const Heard heard(occasion(number).tick, 'A', report(number));
+        model.learn(ship, occasion(number), heard);
+        ship.remember(heard);
+    }
+    return ship;
+}
+
+constexpr int start = 64;
+
+/// Unit amplitude, with the first training bit at `start` + 1.2.
+Planar on_air(const Payload& message, float noise_power, double carrier, std::mt19937& random)
+{
+    Samples samples(start - in_samples(lead_bits));
+    if (!message.empty())
+        for (const Complex sample :
+             modulate(frame_symbols(message, -1), nominal_h, nominal_bt, 0.3))
+            samples.push_back(sample * std::polar<float>(1, 1 + 2 * pi * carrier * samples.size()));
+    samples.resize(1200);
+    std::normal_distribution<float> noise(0, std::sqrt(noise_power / 2));
+    for (Complex& sample : samples)
+        sample += Complex(noise(random), noise(random));
+    Planar planar(samples.size());
+    split(samples.data(), samples.size(), planar.data());
+    return planar;
+}
+
+TEST(MessagePrior, ItsBitsInTheOrderOfTheAirMultiplyToTheMessagesProbability)
+{
+    MessagePrior prior;
+    MessageModel().predict(ship_after(8), occasion(8), report_form, prior);
+    std::mt19937 random(1);
+    for (int trial = 0; trial < 20; ++trial) {
+        Payload message = report(8);
+        for (int flips = 0; flips < trial % 4; ++flips)
+            message[random() % 21] ^= 1 << random() % 8;
+        double total = 0;
+        for (int variant = 0; variant < prior.variants(); ++variant) {
+            double chance = prior.weight(variant);
+            auto at = prior.start(variant);
+            for (int k = 0; k < 168; ++k) {
+                const bool bit = message[k / 8] >> k % 8 & 1;
+                chance *= bit ? prior.chance_of_one(at) : 1 - prior.chance_of_one(at);
+                prior.advance(at, bit);
+            }
+            total += chance;
+        }
+        // Odds beyond a float's precision become certainties, as they would by pruning.
+        const double expected = std::exp(prior.log_probability(message));
+        EXPECT_NEAR(total, expected, 0.3 * expected + 1e-20) << trial;
+    }
+}
+
+TEST(MessageModel, ASteadyShipHoldsLittleNewsEvenAcrossTheEquatorAndNothingIsImpossible)
+{
+    MessagePrior prior;
+    MessageModel().predict(ship_after(8), occasion(8), report_form, prior);
+    const auto bits = [&](const Payload& message) {
+        return -prior.log_probability(message) / std::log(2);
+    };
+    EXPECT_LT(bits(report(8)), 12);
+    EXPECT_GT(bits(report(7)), 30);
+    Payload jumped = report(8);
+    set(jumped, FieldName::lat, 5'000'000);
+    EXPECT_LT(bits(jumped), bits(report(8)) + 27 + 10);
+}
+
+TEST(Lattice, FindsWhatTryingEveryFrameFinds)
+{
+    constexpr int bytes = 5, levels = 7, choices = 6;
+    const Payload truth{4, 200, 17, 99, 3};
+    const unsigned crc = frame_crc(truth.data(), bytes);
+    std::mt19937 random(3);
+    Lattice lattice;
+    lattice.reset(bytes);
+    std::uint8_t values[levels][choices];
+    for (int level = 0; level < levels; ++level) {
+        const std::uint8_t right = level < bytes ? truth[level] : crc >> 8 * (level - bytes);
+        for (int k = 0; k < choices; ++k) {
+            values[level][k] = right + (k ? 40 * k + random() % 40 : 0);
+            lattice.add({0, 0, 1.0f * (choices - k), values[level][k], 8 * level, 8});
+        }
+        lattice.close_level(1);
+    }
+    double valid = 0;
+    for (int frame = 0; frame < std::pow(choices, levels); ++frame) {
+        std::uint8_t sent[levels];
+        double share = 1;
+        for (int level = 0, rest = frame; level < levels; ++level, rest /= choices) {
+            sent[level] = values[level][rest % choices];
+            share *= (choices - rest % choices) / 21.0;
+        }
+        valid += frame_crc(sent, bytes) == (sent[bytes] | sent[bytes + 1] << 8) ? share : 0;
+    }
+    lattice.weigh();
+    const auto all = lattice.valid_frames(0, 100'000);
+    EXPECT_EQ(all.payload, truth);
+    EXPECT_NEAR(all.share, std::pow(6 / 21.0, levels), 1e-8);
+    EXPECT_GT(all.rivals, 0);
+    EXPECT_NEAR(all.share + all.rivals, valid, 1e-8);
+    EXPECT_EQ(all.unlisted, 0);
+    EXPECT_GT(lattice.valid_frames(0.003, 100'000).unlisted, 0.1);
+}
+
+TEST(KnownSymbols, ComesNearTheCramerRaoBoundAtZeroDecibels)
+{
+    constexpr int trials = 60;
+    constexpr double carrier = 40 / burst_rate;
+    std::mt19937 random(4);
+    KnownSymbols known;
+    known.set(header_symbols(report(0), 0), nominal_h, nominal_bt);
+    double timing = 0, tuning = 0;
+    for (int trial = 0; trial < trials; ++trial) {
+        const Planar samples = on_air(report(0), samples_per_bit, carrier, random);
+        const Match match =
+            known.find(samples.data(), {start, 4, 0, 50 / burst_rate}, samples_per_bit);
+        EXPECT_EQ(match.polarity, -1);
+        EXPECT_NEAR(match.amplitude, 1, 0.3);
+        timing += std::pow((match.where.at - start - 1.2) / match.where.at_sigma, 2) / trials;
+        tuning += std::pow((match.where.carrier - carrier) / match.where.carrier_sigma, 2) / trials;
+    }
+    EXPECT_NEAR(timing, 1.2, 0.7);
+    EXPECT_NEAR(tuning, 1.2, 0.7);
+}
+
+TEST(HeaderSearch, NamesOneOfThousandsAtOneDecibel)
+{
+    constexpr float noise = samples_per_bit / 1.26f;
+    std::mt19937 random(5);
+    HeaderIndex index;
+    std::vector<Payload> fleet(3000, report(0));
+    for (Payload& message : fleet) {
+        set(message, FieldName::mmsi, 200'000'000 + random() % 500'000'000);
+        index.insert(message);
+    }
+    AidedDecoder decoder;
+    int named = 0;
+    for (int k = 0; k < 40; ++k) {
+        const Planar samples = on_air(fleet[k], noise, 0, random);
+        named += decoder.identify(samples.data(), {{start + 1.2, 0, 0, 0}, -1, 1}, 0,
+                                  {noise, noise}, index) == sender_of(fleet[k]);
+    }
+    EXPECT_GE(named, 36);
+}
+
+/// How often each message is accepted, when this one is sent where report 8 is expected.
+std::map<Payload, int> accepted(const Payload& sent, double ebn0_db, int trials)
+{
+    const float noise = samples_per_bit / std::pow(10, ebn0_db / 10);
+    const Ship ship = ship_after(8);
+    std::mt19937 random(6);
+    AidedDecoder decoder;
+    std::map<Payload, int> counts;
+    for (int trial = 0; trial < trials; ++trial) {
+        const Planar samples = on_air(sent, noise, 0, random);
+        // The search must be safe by itself, so the header's own tests are passed over.
+        const AidedDecoder::Sighting sighting{
+            report_form, {}, {{start + 1.2, 0.2, 0, 3 / burst_rate}, -1, 1}};
+        const auto result =
+            decoder.decode(samples.data(), sighting, {noise, noise}, ship, occasion(8), true);
+        if (result.accepted())
+            ++counts[result.verdict.payload];
+    }
+    return counts;
+}
+
+TEST(AidedDecoder, ReadsTheExpectedReportAtOneDecibel)
+{
+    auto counts = accepted(report(8), 1, 20);
+    EXPECT_GE(counts[report(8)], 18);
+    EXPECT_EQ(counts.size(), 1);
+}
+
+TEST(AidedDecoder, NeverGivesThePredictionForSilenceAJumpOrAStranger)
+{
+    Payload jumped = report(8), twin = report(8);
+    set(jumped, FieldName::lat, 27'000);
+    set(twin, FieldName::mmsi, mmsi ^ 5);
+    for (const double ebn0_db : {-1, 3}) {
+        EXPECT_TRUE(accepted({}, ebn0_db, 8).empty());
+        EXPECT_TRUE(accepted(twin, ebn0_db, 8).empty());
+        for (const auto& [message, count] : accepted(jumped, ebn0_db, 8))
+            EXPECT_EQ(message, jumped);
+    }
+}
+
+} // namespace
+} // namespace gr::sparseais::ais::memory
