@@ -7,12 +7,17 @@ parameters:
 - id: sample_rate
   label: Sample rate
   dtype: real
-  default: '48e3'
+  default: samp_rate
 - id: channels
   label: Channels
   dtype: enum
   default: A
   options: [A, B, AB, BA]
+- id: station
+  label: Station
+  dtype: string
+  default: ''
+  hide: part
 - id: memory
   label: Ship memory
   dtype: bool
@@ -35,15 +40,18 @@ outputs:
   optional: true
 
 asserts:
-- ${ 11025 <= sample_rate <= 1e6 }
+- ${ "Sample rate must be 11025 to 1e6" and 11025 <= sample_rate <= 1e6 }
 
 templates:
   imports: from gnuradio import sparseais
   make: |-
     sparseais.audio_receiver(${sample_rate}, "${channels}", memory=${memory})
+    self.${id}.set_station(${station})
     % if memory_file():
     self.${id}.keep_memory_in(${memory_file})
     % endif
+  callbacks:
+  - set_station(${station})
 
 documentation: |-
   Decodes AIS from an FM discriminator's audio, with one input per channel. It learns the audio path by itself, so level, offset, polarity, de-emphasis and a limited bandwidth need no setting.

@@ -32,13 +32,15 @@ outputs:
   optional: true
 
 asserts:
-- ${ -90 <= latitude <= 90 }
-- ${ -180 <= longitude <= 180 }
-- ${ 2 <= len(positions) <= 16 }
+- ${ "Latitude must be -90 to 90" and -90 <= latitude <= 90 }
+- ${ "Longitude must be -180 to 180" and -180 <= longitude <= 180 }
+- ${ "Give 2 to 16 positions" and 2 <= len(positions) <= 16 }
 
 templates:
   imports: from gnuradio import sparseais
   make: sparseais.locator(${latitude}, ${longitude}, ${positions}, ${facing})
+  callbacks:
+  - set_site(${latitude}, ${longitude}, ${positions}, ${facing})
 
 documentation: |-
   Gives each burst from a receiver with several antennas a bearing, and checks the position that it claims.
@@ -46,6 +48,7 @@ documentation: |-
   Latitude, Longitude: where the array stands, in degrees.
   Positions: metres (east, north) of each antenna, in the order of the receiver's inputs.
   Facing: for antennas in a line, the bearing of the side that ships are on.
+  All can change while running; the array is then calibrated afresh.
 
   It calibrates the array from the ships' own reports, and again whenever the phases jump or the array turns. It logs what it suspects: swapped cables, wrong positions, a dead antenna, a swaying array or a misplaced station.
 

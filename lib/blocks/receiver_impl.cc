@@ -11,6 +11,7 @@
 #include <gnuradio/io_signature.h>
 #include <volk/volk_alloc.hh>
 
+#include <atomic>
 #include <mutex>
 
 namespace gr::sparseais {
@@ -55,6 +56,12 @@ public:
         return status_;
     }
 
+    void set_center_freq(double center_freq) override
+    {
+        ais::check_receiver_limits(rate_, center_freq, inputs_.size());
+        asked_hz_ = center_freq;
+    }
+
     void set_station(const std::string& name) override
     {
         const std::lock_guard lock(mutex_);
@@ -82,6 +89,8 @@ public:
                      gr_vector_void_star&) override
     {
         const auto [count, last] = intake(*this, available);
+        if (const double asked_hz = asked_hz_.exchange(0))
+            retune(asked_hz);
         get_tags_in_window(tags_, 0, 0, count);
         std::stable_sort(tags_.begin(), tags_.end(), tag_t::offset_compare);
         int done = 0;
@@ -130,15 +139,18 @@ private:
     void obey(const tag_t& tag)
     {
         clock_.obey(tag, now_s());
-        if (tag.key == frequency_key_ && number_in(tag.value)) {
-            // Radios report the frequency that they reached, which may be a few hertz off.
-            const double centre_hz = *number_in(tag.value);
-            if (!(std::abs(centre_hz - centre_hz_) > 20))
-                return;
-            kernel_.retune(centre_hz, found_);
-            const std::lock_guard lock(mutex_);
-            centre_hz_ = centre_hz;
-        }
+        if (tag.key == frequency_key_ && number_in(tag.value))
+            retune(*number_in(tag.value));
+    }
+
+    void retune(double centre_hz)
+    {
+        // Radios report the frequency that they reached, which may be a few hertz off.
+        if (!(std::abs(centre_hz - centre_hz_) > 20))
+            return;
+        kernel_.retune(centre_hz, found_);
+        const std::lock_guard lock(mutex_);
+        centre_hz_ = centre_hz;
     }
 
     void publish()
@@ -181,6 +193,8 @@ private:
     ais::Receiver kernel_;
     const double rate_;
     double centre_hz_;
+    /// A centre that the block's own thread has yet to take up, or 0.
+    std::atomic<double> asked_hz_{0};
     std::uint64_t samples_ = 0;
     StreamClock clock_;
     const io::SampleFormat format_;

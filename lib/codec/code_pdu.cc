@@ -3,9 +3,14 @@
 
 #include "blocks/burst_pdu.h"
 
+#include <boost/crc.hpp>
+
 #include <algorithm>
+#include <array>
 #include <climits>
 #include <cmath>
+#include <cstdio>
+#include <mutex>
 
 namespace gr::sparseais::codec {
 namespace {
@@ -47,24 +52,51 @@ const Keys& keys()
     return interned;
 }
 
-/// Every code of a stream shares one dictionary, which is too large to copy or parse for each.
-thread_local struct {
-    SharedDictionary parsed;
-    pmt::pmt_t packed;
-} last;
+/// The dictionaries that a PDU may name. The newest few stay, for PDUs that outlast their maker.
+class Catalogue {
+public:
+    pmt::pmt_t name_of(const SharedDictionary& dictionary)
+    {
+        const std::lock_guard lock(mutex_);
+        for (const Entry& entry : entries_)
+            if (entry.dictionary.lock() == dictionary)
+                return entry.name;
+        const auto is_gone = [](const Entry& entry) { return entry.dictionary.expired(); };
+        entries_.erase(std::remove_if(entries_.begin(), entries_.end(), is_gone), entries_.end());
+        boost::crc_32_type crc;
+        crc.process_bytes(dictionary->stored().data(), dictionary->stored().size());
+        char name[9];
+        std::snprintf(name, sizeof name, "%08x", unsigned(crc.checksum()));
+        newest_[added_++ % newest_.size()] = dictionary;
+        return entries_.emplace_back(Entry{pmt::intern(name), dictionary}).name;
+    }
 
-pmt::pmt_t pack(const SharedDictionary& dictionary)
-{
-    if (dictionary != last.parsed)
-        last = {dictionary, pmt::init_u8vector(dictionary->stored().size(), dictionary->stored())};
-    return last.packed;
-}
+    SharedDictionary find(const pmt::pmt_t& name)
+    {
+        const std::lock_guard lock(mutex_);
+        for (const Entry& entry : entries_)
+            if (auto dictionary = entry.dictionary.lock(); dictionary && entry.name == name)
+                return dictionary;
+        throw UnknownDictionary("a code needs the dictionary " + pmt::symbol_to_string(name) +
+                                ": give this block the file that the encoder has");
+    }
 
-SharedDictionary unpack(const pmt::pmt_t& packed)
+private:
+    struct Entry {
+        pmt::pmt_t name;
+        std::weak_ptr<const sparse::Dictionary> dictionary;
+    };
+
+    std::mutex mutex_;
+    std::vector<Entry> entries_;
+    std::array<SharedDictionary, 8> newest_;
+    std::size_t added_ = 0;
+};
+
+Catalogue& catalogue()
 {
-    if (!last.packed || !pmt::equal(packed, last.packed))
-        last = {std::make_shared<sparse::Dictionary>(pmt::u8vector_elements(packed)), packed};
-    return last.parsed;
+    static Catalogue known;
+    return known;
 }
 
 template <class Visitor>
@@ -113,7 +145,8 @@ void read_notes(const pmt::pmt_t& pdu, Code& code)
             code.archive_run = pmt::symbol_to_string(value);
         else if (name == key.mmsi && pmt::is_integer(value) && !code.mmsi)
             code.mmsi = pmt::to_long(value);
-        else if (name == key.mmsi || holds(key.labels, name) || holds(key.coded, name))
+        else if (name == key.mmsi || name == key.dictionary || holds(key.labels, name) ||
+                 holds(key.coded, name))
             return;
         else if (auto note = to_note(value); note && pmt::is_symbol(name))
             code.notes.emplace(pmt::symbol_to_string(name), std::move(*note));
@@ -133,6 +166,8 @@ pmt::pmt_t with_notes(pmt::pmt_t meta, const Code& code)
 
 } // namespace
 
+void make_known(const SharedDictionary& dictionary) { catalogue().name_of(dictionary); }
+
 pmt::pmt_t code_to_pdu(const Code& code)
 {
     ais::Burst labels;
@@ -145,7 +180,7 @@ pmt::pmt_t code_to_pdu(const Code& code)
     if (code.mmsi)
         meta = pmt::acons(keys().mmsi, pmt::from_long(*code.mmsi), meta);
     if (code.dictionary)
-        meta = pmt::acons(keys().dictionary, pack(code.dictionary), meta);
+        meta = pmt::acons(keys().dictionary, catalogue().name_of(code.dictionary), meta);
     return pmt::cons(with_notes(meta, code), pmt::init_u8vector(code.data.size(), code.data));
 }
 
@@ -160,8 +195,11 @@ Code code_from_pdu(const pmt::pmt_t& pdu)
         throw std::invalid_argument("a sparse code's time is not a number");
     read_notes(pdu, code);
     const auto dictionary = pmt::dict_ref(pmt::car(pdu), keys().dictionary, pmt::PMT_NIL);
-    if (pmt::is_u8vector(dictionary))
-        code.dictionary = unpack(dictionary);
+    if (pmt::is_symbol(dictionary))
+        code.dictionary = catalogue().find(dictionary);
+    // PDUs that an earlier release stored hold the atoms themselves.
+    else if (pmt::is_u8vector(dictionary))
+        code.dictionary = std::make_shared<sparse::Dictionary>(pmt::u8vector_elements(dictionary));
     return code;
 }
 

@@ -6,10 +6,20 @@
 
 #include <pmt/pmt.h>
 
+#include <stdexcept>
+
 namespace gr::sparseais::codec {
 
+struct UnknownDictionary : std::invalid_argument {
+    using std::invalid_argument::invalid_argument;
+};
+
+/// A PDU names its dictionary by a checksum. This lets one from another process find it.
+void make_known(const SharedDictionary& dictionary);
+
 pmt::pmt_t code_to_pdu(const Code& code);
-/// Throws std::invalid_argument, naming the fault, if `pdu` is not a code.
+/// Throws std::invalid_argument, naming the fault, if `pdu` is not a code, and
+/// UnknownDictionary if its dictionary is not in this process.
 Code code_from_pdu(const pmt::pmt_t& pdu);
 
 /// `encode` for a burst's PDU. Other blocks' keys become notes, if they hold a number, a flag or

@@ -16,7 +16,8 @@ _PYTHON_NAMES = {
     "radios": ("rtl_tcp_source", "kraken_source"),
     "recordings": ("recording_source",),
     "simulation": ("simulate",),
-    "sparse": ("omp", "ksvd", "sparse_encoder", "sparse_demod_sink"),
+    "sparse": ("omp", "ksvd", "sparse_encoder", "sparse_demod_sink", "burst_scope"),
+    "web.block": ("map_sink",),
 }
 _HOMES = {name: home for home, names in _PYTHON_NAMES.items() for name in names}
 _EXTENSION = "sparseais_python"

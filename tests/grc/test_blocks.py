@@ -2,12 +2,14 @@
 """Every block's description, as GNU Radio Companion reads it."""
 
 from pathlib import Path
+from types import SimpleNamespace
 
 import pmt
 import pytest
 import yaml
-from gnuradio import gr, sparseais
+from gnuradio import blocks, gr, sparseais
 from gnuradio.grc.core.platform import Platform
+from support.lines import free_port
 
 ROOT = Path(__file__).parents[2]
 BLOCKS = {
@@ -25,18 +27,28 @@ def platform():
     return platform
 
 
-def dropped_in(platform, key, **values):
+def dropped_in(platform, key, samp_rate="288e3", **values):
     """The block in a new flowgraph, and what the editor would mark in red on it."""
     flowgraph = platform.make_flow_graph()
     rate = flowgraph.new_block("variable")
     rate.params["id"].set_value("samp_rate")
-    rate.params["value"].set_value("288e3")
+    rate.params["value"].set_value(samp_rate)
     block = flowgraph.new_block(key)
     for name, value in {"id": "block", **values}.items():
         block.params[name].set_value(value)
     flowgraph.rewrite()
     block.validate()
     return block, [text for item, text in block.iter_error_messages() if not item.is_port]
+
+
+def built(block, samp_rate=288e3):
+    """As a generated flowgraph makes it, with each of its callbacks called once."""
+    names = {"samp_rate": samp_rate, "self": SimpleNamespace()}
+    render = block.templates.render
+    exec(f"{render('imports')}\nself.block = {render('make')}", names)
+    for callback in render("callbacks"):
+        exec(f"self.block.{callback}", names)
+    return names["self"].block
 
 
 def a_file_to_read(key, cli):
@@ -62,15 +74,13 @@ def test_its_defaults_make_a_block_with_the_ports_that_are_drawn(
     monkeypatch.chdir(tmp_path)
     files = [each["id"] for each in BLOCKS[key]["parameters"] if each["dtype"] == "file_open"]
     unnamed = [name for name in files if name == "path"]
-    block, errors = dropped_in(
-        platform, key, **{name: a_file_to_read(key, cli) for name in unnamed}
-    )
+    values = {name: a_file_to_read(key, cli) for name in unnamed}
+    if key == "sparseais_map_sink":
+        values["address"] = str(free_port())
+    block, errors = dropped_in(platform, key, **values)
     assert not errors
-    names = {"samp_rate": 288e3}
-    exec(f"{block.templates.render('imports')}\nmade = {block.templates.render('make')}", names)
-    made = names["made"].to_basic_block()
-    for callback in block.templates.render("callbacks"):
-        exec(f"made.{callback}", names)
+    kept = built(block)
+    made = kept.to_basic_block()
 
     for ports, signature, message_ports in (
         (block.sinks, made.input_signature(), made.message_ports_in),
@@ -79,6 +89,7 @@ def test_its_defaults_make_a_block_with_the_ports_that_are_drawn(
         streams = [port for port in ports if port.domain == "stream" and not port.hidden]
         assert signature.min_streams() <= len(streams) <= signature.max_streams() % 2**32
         drawn = {port.key for port in ports if port.domain == "message"}
+        drawn = {key for key in drawn if not made.message_port_is_hier(pmt.intern(key))}
         assert drawn <= set(pmt.to_python(message_ports()))
 
 
@@ -91,3 +102,22 @@ def test_asserts_catch_wild_numbers(key, platform):
     ]
     errors = (dropped_in(platform, key, **{name: "-1000000"})[1] for name in numbers)
     assert not numbers or any("Assertion" in text for texts in errors for text in texts)
+
+
+@pytest.mark.parametrize("rate", ["96e3", "250e3"])
+def test_a_source_and_a_receiver_agree_by_default(rate, platform):
+    source, receiver = (
+        built(dropped_in(platform, f"sparseais_{key}", rate, **values)[0], float(rate))
+        for key, values in (("gmsk_source", {"seconds": "1"}), ("receiver", {}))
+    )
+    top, sent = gr.top_block(), blocks.message_debug()
+    top.connect(source, receiver)
+    top.msg_connect(source, "sent", sent, "store")
+    top.run()
+    assert receiver.status().messages == sent.num_messages() > 20
+
+
+@pytest.mark.parametrize("key", ["sparseais_gmsk_source", "sparseais_receiver"])
+def test_the_editors_usual_rate_is_refused_with_the_cure(key, platform):
+    (error,) = dropped_in(platform, key, "32000")[1]
+    assert "Set Sample rate to 96e3" in error

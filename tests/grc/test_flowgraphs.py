@@ -6,16 +6,19 @@ import os
 import re
 import shutil
 import signal
+import socket
 import subprocess
 import sys
 from functools import partial
 from pathlib import Path
+from urllib.request import urlopen
 
 import numpy as np
 import pytest
 import yaml
 from gnuradio import sparseais
 from gnuradio.sparseais.archive import Archive, Selection
+from support.lines import free_port
 from support.listening import Process, clean_scene, few_ships, wait_until
 from support.mock_radios import MockDevice, MockHeimdall
 
@@ -38,6 +41,28 @@ while len(angles.data()) < 10:
 top.stop()
 top.wait()
 print("angles", *angles.data()[-2:])
+"""
+# Prints a caption as the flowgraph starts, and one after its controls have been moved.
+SCOPE = """
+import time, pmt
+from gnuradio import blocks
+from PyQt5 import Qt
+application = Qt.QApplication([])
+from ais_bursts import ais_bursts
+top, captions = ais_bursts(), blocks.message_debug()
+top.msg_connect(top.scope, "caption", captions, "store")
+def caption(wanted):
+    while not wanted(text := count() and pmt.to_python(captions.get_message(count() - 1))):
+        application.processEvents()
+        time.sleep(0.02)
+    print(text)
+count = captions.num_messages
+top.start()
+caption(bool)
+top.set_mode("faithful"), top.set_period_s(0.1), top.set_ebn0_db(35)
+caption(lambda text: "N0 3" in text)
+top.stop()
+top.wait()
 """
 
 
@@ -143,6 +168,38 @@ def test_the_simulated_line_of_antennas(compiled):
         assert flowgraph.wait() == 0, flowgraph.stderr
     angles = [float(word) for word in flowgraph.lines[-1].split()[1:]]
     assert angles == pytest.approx([14, 17], abs=0.5), name
+
+
+def test_bursts_beside_their_rebuilds_follow_the_controls(compiled):
+    name = "ais_bursts"
+    with Process([sys.executable, "-c", SCOPE], {**os.environ, **HEADLESS}, compiled) as flowgraph:
+        assert flowgraph.wait() == 0, flowgraph.stderr
+    before, after = (
+        [int(number) for number in re.search(r"N0 (\d+) dB: (\d+) bytes, (-\d+)", line).groups()]
+        for line in flowgraph.lines[-2:]
+    )
+    assert (before[0], after[0]) == pytest.approx((20, 35), abs=3), name
+    assert before[1] < 120 < after[1] and after[2] < before[2] < -8
+
+
+def test_the_map_of_a_feed(start):
+    sent = sparseais.simulate(seconds=1, message_types=[1])
+    ships, port = {each.mmsi for each in sent.sent}, free_port()
+
+    def shown():
+        with urlopen(f"http://127.0.0.1:{port}/api/ships.geojson") as page:
+            return {each["properties"]["mmsi"] for each in json.load(page)["features"]}
+
+    with socket.create_server(("127.0.0.1", 0)) as feed:
+        feed.settimeout(60)
+        source = f"--source=tcp://127.0.0.1:{feed.getsockname()[1]}"
+        with start("ais_map", source, f"--web={port}") as flowgraph, feed.accept()[0] as link:
+            writer = sparseais.NmeaWriter("")
+            for each in sent.sent:
+                link.sendall(f"{writer.sentences(each.payload, each.channel)[0]}\r\n".encode())
+            wait_until(lambda: shown() == ships, lambda: flowgraph.stderr)
+            flowgraph.end(signal.SIGTERM)
+    assert f"The map is at http://127.0.0.1:{port}/" in flowgraph.stderr
 
 
 def test_the_sparse_chain(start):

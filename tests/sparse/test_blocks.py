@@ -1,8 +1,12 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
+import subprocess
+import sys
+
+import numpy as np
 import pmt
 import pytest
 from gnuradio import blocks, gr, sparseais
-from gnuradio.sparseais.sparse import Code, encode
+from gnuradio.sparseais.sparse import Code, Dictionary, encode
 from support.codes import bursts, changed, received
 from support.lines import feed
 
@@ -87,3 +91,50 @@ def test_wrong_parameters_are_named(tmp_path):
     (tmp_path / "notes").write_text("no atoms here, only a few words")
     with pytest.raises(ValueError, match="notes: this is not a dictionary"):
         sparseais.sparse_encoder(dictionary=tmp_path / "notes")
+
+
+READ_ELSEWHERE = """
+import pmt, sys
+from gnuradio import sparseais
+sparseais.Code
+sink = sparseais.sparse_demod_sink(dictionary=sys.argv[1])
+sink._on_port_codes(pmt.deserialize_str(sys.stdin.buffer.read()))
+print(sink.messages, sink.trouble())
+"""
+
+
+def test_a_pdu_names_its_dictionary_and_another_process_finds_it(tmp_path):
+    def read_elsewhere(code, path=""):
+        sent = pmt.serialize_str(code.to_pdu())
+        assert len(sent) < len(code.data) + 400
+        arguments = [sys.executable, "-c", READ_ELSEWHERE, path]
+        return subprocess.run(arguments, input=sent, capture_output=True).stdout.decode()
+
+    shipped = encode(bursts()[0], "dictionary")
+    assert read_elsewhere(shipped) == "1 None\n"
+    trained = Dictionary.of(shipped.dictionary.atoms[::-1])
+    (tmp_path / "site.dict").write_bytes(trained.stored)
+    code = encode(bursts()[0], "dictionary", trained)
+    assert "the file that the encoder has" in read_elsewhere(code)
+    assert read_elsewhere(code, tmp_path / "site.dict") == "1 None\n"
+
+
+def test_a_pdu_that_carries_its_dictionary_still_opens():
+    code = encode(bursts()[0], "dictionary")
+    atoms = pmt.init_u8vector(len(code.dictionary.stored), list(code.dictionary.stored))
+    pdu = code.to_pdu()
+    old = pmt.cons(pmt.dict_add(pmt.car(pdu), pmt.intern("dictionary"), atoms), pmt.cdr(pdu))
+    assert np.array_equal(Code.from_pdu(old).burst().samples, code.burst().samples)
+    assert Code.from_pdu(pdu).notes == {}
+
+
+def test_the_truth_into_the_encoder_is_told_that_it_needs_a_receiver():
+    top, source = gr.top_block(), sparseais.gmsk_source(seconds=0.5)
+    encoder, sink = sparseais.sparse_encoder(), sparseais.sparse_demod_sink()
+    top.connect(source, blocks.null_sink(gr.sizeof_gr_complex))
+    top.msg_connect(source, "sent", encoder, "bursts")
+    top.msg_connect(encoder, "codes", sink, "codes")
+    top.msg_connect(source, "sent", sink, "sent")
+    top.run()
+    summary = " ".join(sink.summary())
+    assert "an AIS Receiver belongs between" in summary and "nan" not in summary

@@ -57,6 +57,9 @@ public:
     /// The channels inside the band, such as "AB". C and D are channels 75 and 76.
     virtual std::string channels() const = 0;
 
+    /// For a radio that is retuned without an "rx_freq" tag. Throws as `make` does.
+    virtual void set_center_freq(double center_freq) = 0;
+
     /// Names the station in each burst from now on.
     virtual void set_station(const std::string& name) = 0;
 

@@ -48,7 +48,11 @@ const pmt::pmt_t& present(const pmt::pmt_t& pdu)
 void bind_dictionary(py::module_& module)
 {
     py::class_<Dictionary, Held>(module, "Dictionary", "Atoms as they are stored.")
-        .def(py::init([](const py::bytes& stored) { return new Dictionary(from_python(stored)); }),
+        .def(py::init([](const py::bytes& stored) {
+                 const auto dictionary = std::make_shared<Dictionary>(from_python(stored));
+                 codec::make_known(dictionary);
+                 return dictionary;
+             }),
              "stored"_a)
         .def_static(
             "of",
@@ -156,6 +160,16 @@ py::tuple labels_of(const Code& code)
         mirror_bearing, rest.empty() ? py::object(py::none()) : to_python(rest));
 }
 
+Code code_from_pdu(const pmt::pmt_t& pdu)
+{
+    try {
+        return codec::code_from_pdu(present(pdu));
+    } catch (const codec::UnknownDictionary&) {
+        py::module_::import("gnuradio.sparseais.sparse.coding").attr("load_shipped")();
+        return codec::code_from_pdu(pdu);
+    }
+}
+
 void bind_code(py::module_& module)
 {
     const auto none = py::none();
@@ -186,8 +200,7 @@ void bind_code(py::module_& module)
         .def("burst_pdu", &codec::decode_to_pdu, "samples"_a = true,
              "The burst as a PDU, with its notes.")
         .def("to_pdu", &codec::code_to_pdu)
-        .def_static("from_pdu",
-                    [](const pmt::pmt_t& pdu) { return codec::code_from_pdu(present(pdu)); });
+        .def_static("from_pdu", &code_from_pdu);
 }
 
 const Binder binder([](py::module_& module) {

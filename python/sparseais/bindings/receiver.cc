@@ -61,6 +61,7 @@ static Binder receiver_names([](py::module_& module) {
         .def(py::init(&receiver::make), "sample_rate"_a, "center_freq"_a = 162e6, "antennas"_a = 1,
              "format"_a = "cf32", "memory"_a = true)
         .def("channels", &receiver::channels)
+        .def("set_center_freq", &receiver::set_center_freq, "center_freq"_a)
         .def("set_station", &receiver::set_station, "name"_a)
         .def("keep_memory_in", &receiver::keep_memory_in, "path"_a)
         .def("status", &receiver::status);

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import fields
 from typing import Any
 
+import numpy as np
 import pmt
 from gnuradio import gr
 from numpy.typing import ArrayLike
@@ -28,10 +29,19 @@ class locator(MessageBlock):
         notify: Callable[[str], None] | None = None,
     ) -> None:
         super().__init__("locator")
-        notify = notify or gr.logger("locator").info
-        self._locator = Locator(latitude, longitude, positions, facing, notify)
+        self._notify = notify or gr.logger("locator").info
+        self._site: object = None
+        self.set_site(latitude, longitude, positions, facing)
         self.add_input("bursts", self._handle)
         self._bursts = self.add_output("bursts")
+
+    def set_site(
+        self, latitude: float, longitude: float, positions: ArrayLike, facing: float | None = None
+    ) -> None:
+        """Safe while the flowgraph runs. After a change, the array is calibrated afresh."""
+        fresh = Locator(latitude, longitude, positions, facing, self._notify)
+        if (site := (latitude, longitude, np.asarray(positions).tolist(), facing)) != self._site:
+            self._site, self._locator = site, fresh
 
     def status(self) -> Status:
         return self._locator.status()

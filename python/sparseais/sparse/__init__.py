@@ -7,12 +7,14 @@ from .demod_sink import demodulate, sparse_demod_sink
 from .encoder import sparse_encoder
 from .measures import arrival_by_correlation
 from .pursuit import Learnt, ksvd, omp
+from .scope import burst_scope
 
 __all__ = [
     "Code",
     "Dictionary",
     "Learnt",
     "arrival_by_correlation",
+    "burst_scope",
     "decode",
     "demodulate",
     "encode",

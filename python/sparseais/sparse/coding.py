@@ -53,6 +53,12 @@ def load_dictionary(path: str | os.PathLike[str]) -> Dictionary:
         raise InputError(f"{path}: {error}") from None
 
 
+def load_shipped() -> None:
+    """So that the PDUs which name them can be read."""
+    for mode in MODES:
+        dictionary_for(mode)
+
+
 @cache
 def _shipped(is_paper: bool) -> Dictionary:
     return load_dictionary(Path(__file__).with_name("paper.dict" if is_paper else "pieces.dict"))

@@ -6,7 +6,9 @@ from typing import Any
 
 from ..checks import require_type
 from ..message_block import MessageBlock
-from ..sparseais_python import Burst, Code, redemodulate
+from ..sparseais_python import Burst, Code, Dictionary, redemodulate
+from .coding import DictionaryLike, load_dictionary
+from .encoder import NEEDS_RECEIVER
 from .measures import arrival_by_correlation
 from .repeats import Repeats
 from .scoring import Quality, Scorer
@@ -26,12 +28,17 @@ class sparse_demod_sink(MessageBlock):
     """Rebuilds and demodulates the codes on port "codes", and publishes on port "bursts".
 
     With a source's port "sent" connected to its own, `quality` holds the bit error rate and the
-    errors of waveform and time. `report` prints the totals when the flowgraph ends.
+    errors of waveform and time. `report` prints the totals when the flowgraph ends. `dictionary` is
+    the trained one of an encoder in another process.
     """
 
-    def __init__(self, report: bool = False) -> None:
+    def __init__(self, report: bool = False, dictionary: DictionaryLike = None) -> None:
+        # A code finds its dictionary among those that are loaded.
+        self._dictionary = dictionary
+        if dictionary and not isinstance(dictionary, Dictionary):
+            self._dictionary = load_dictionary(dictionary)
         super().__init__("sparse_demod_sink")
-        self.codes = self.code_bytes = self.messages = 0
+        self.codes = self.code_bytes = self.messages = self._bare_codes = 0
         self._report = report
         self._scorer = Scorer()
         self._repeats = Repeats()
@@ -49,10 +56,15 @@ class sparse_demod_sink(MessageBlock):
         size = self.code_bytes / max(1, self.codes)
         lines = [f"{self.messages:,} messages from {self.codes:,} codes of {size:.0f} bytes"]
         if (quality := self.quality).bursts:
+            timing = f"time of arrival within {1e9 * quality.toa_rmse_s:.0f} ns"
             lines.append(
                 f"BER {quality.ber:.2g}, RMSE {quality.rmse:.3f}, "
-                f"time of arrival within {1e9 * quality.toa_rmse_s:.0f} ns"
+                + (timing if quality.right else "no message right")
             )
+        elif self._has_truth and self.codes > self._bare_codes:
+            lines.append("no BER: no burst came within half a bit of the time that it was sent")
+        if self._bare_codes:
+            lines.append(f"{self._bare_codes:,} codes held no waveform: {NEEDS_RECEIVER}")
         return lines
 
     def producer_ended(self) -> bool:
@@ -73,10 +85,13 @@ class sparse_demod_sink(MessageBlock):
     def _add_code(self, pdu: Any) -> None:
         code = Code.from_pdu(pdu)
         rebuilt = code.burst()
-        found = demodulate(rebuilt)
         self.codes += 1
         self.code_bytes += len(code.data)
         self.drain("sent")
+        if not rebuilt.samples.size:
+            self._bare_codes += 1
+            return
+        found = demodulate(rebuilt)
         self._scorer.add_heard(rebuilt, found[0])
         for burst in found:
             if not burst.crc_ok or self._repeats.is_new(burst):
