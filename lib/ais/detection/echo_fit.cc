@@ -17,6 +17,11 @@ constexpr float least_evidence = 11;
 // and no evidence counts as if the noise were less than the second.
 constexpr float least_echo_share = 0.002f, least_noise = 0.02f;
 
+// In samples: every echo in reach shows at one of these.
+constexpr int short_lag = 3, long_lag = 6;
+// A waveform of long runs is much like its own copies, which must not magnify the noise.
+constexpr float least_norm = 0.2f;
+
 // The grid of delays, in steps of an eighth of a sample, 3.3 us. The single path's fit lies between
 // the two or a little outside.
 constexpr int steps_per_sample = 8;
@@ -93,35 +98,35 @@ float misfit(Input heard, Input model, int count, Complex gain = 1)
     return total / (count * samples_per_bit);
 }
 
+/// The share of a burst's energy that copies of `fitted`, `lag` earlier and later, explain besides.
+float share_at(int lag, Input heard, Input fitted, int count)
+{
+    const float energy = correlate(fitted, fitted, count).real() + 1e-35f;
+    const auto match = [&](Input with, int shift) {
+        return correlate(with, fitted + shift, count) / energy;
+    };
+    const Complex gain = match(heard, 0), near = match(fitted, lag),
+                  turn = near / (std::abs(near) + 1e-9f);
+    const float far = (match(fitted, 2 * lag) * std::conj(turn * turn)).real();
+    const Complex early = (match(heard, lag) - gain * near) * std::conj(turn),
+                  late = (match(heard, -lag) - gain * std::conj(near)) * turn;
+    // A tilt across the band, and a bow, each by the part of it that the waveform itself lacks.
+    return std::norm(early - late) / std::max(2 * (1 - far), least_norm) +
+           std::norm(early + late) / std::max(2 * (1 + far) - 4 * std::norm(near), least_norm);
+}
+
 } // namespace
 
 bool shows_echo(Input at_first, const NoiseLevels& noise, const FittedBurst& burst)
 {
-    // Three quarters of a bit: every echo in reach shows at this lag, to one side or the other.
-    constexpr int lag = 3;
-    // A waveform of long runs is much like its own copies.
-    constexpr float least_norm = 0.2f;
     const int count = burst.waveform.size() - skipped_first - skipped_last;
     if (count < skipped_first)
         return false;
     const Input heard = at_first + skipped_first, fitted = burst.waveform.data() + skipped_first;
-    const float energy = correlate(fitted, fitted, count).real() + 1e-35f;
-    const Complex gain = correlate(heard, fitted, count) / energy;
-    const auto alike = [&](int shift) { return correlate(fitted, fitted + shift, count) / energy; };
-    const Complex near = alike(lag), turn = std::polar(1.0f, std::arg(near));
-    const float far = (alike(2 * lag) * std::conj(turn * turn)).real();
-    const Complex early = (correlate(heard, fitted + lag, count) / energy - gain * near) *
-                          std::conj(turn),
-                  late =
-                      (correlate(heard, fitted + -lag, count) / energy - gain * std::conj(near)) *
-                      turn;
-    // A tilt across the band, and a bow, each by the part of it that the waveform itself lacks.
-    const float share =
-        std::norm(early - late) / std::max(2 * (1 - far), least_norm) +
-        std::norm(early + late) / std::max(2 * (1 + far) - 4 * std::norm(near), least_norm);
-    return share > least_echo_share &&
-           share * count / samples_per_bit * noise.trusted_snr(burst.noise, burst.amplitude) >
-               least_evidence;
+    const float share = std::max(share_at(short_lag, heard, fitted, count),
+                                 share_at(long_lag, heard, fitted, count));
+    const float snr = noise.trusted_snr(burst.noise, burst.amplitude);
+    return share > least_echo_share && share * snr * count / samples_per_bit > least_evidence;
 }
 
 /// Takes the echo's changes of phase out of the samples, so that a single path can be fitted.
