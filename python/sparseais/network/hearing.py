@@ -8,10 +8,14 @@ from typing import NamedTuple, Self
 
 from ..sparseais_python import Code
 
-# A burst that does not state its arrival's error gets that of a clean one, by its Eb/N0.
 _TOA_SIGMA_AT_0_DB_S = 4.34e-6
 # Three years of samples: beyond it a double no longer holds an arrival to 5 m.
 _LAST_TOA_S = 1e8
+
+
+def _usual_toa_sigma_s(snr_db: float) -> float:
+    """The standard error of a clean one-slot burst's arrival."""
+    return _TOA_SIGMA_AT_0_DB_S * 10 ** (-min(max(snr_db, -20), 60) / 20)
 
 
 class Site(NamedTuple):
@@ -55,8 +59,7 @@ class Hearing:
         if math.isfinite(snr_db := burst.snr_db) and abs(burst.toa_s) < _LAST_TOA_S:
             hearing.toa_s, sigma_s = burst.toa_s, burst.toa_sigma_s
             hearing.freq_offset_hz = burst.freq_offset_hz
-            usual_s = _TOA_SIGMA_AT_0_DB_S * 10 ** (-min(max(snr_db, -20), 60) / 20)
-            hearing.toa_sigma_s = sigma_s if 0 < sigma_s < 1 else usual_s
+            hearing.toa_sigma_s = sigma_s if 0 < sigma_s < 1 else _usual_toa_sigma_s(snr_db)
         match code.notes:
             case {"bearing_deg": float(degrees), "bearing_sigma_deg": float(sigma)} as notes:
                 mirror = notes.get("mirror_bearing_deg")

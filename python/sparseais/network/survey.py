@@ -26,7 +26,7 @@ _HALF_WEIGHT_SIGMAS = 3.0
 # A fit is sound if half the ships' residuals are within so many standard errors.
 _SOUND_SIGMAS = 2.0
 # It moves if that fits so much better, in chi-square, and takes it so far.
-_MOVING_GAIN, _MOVING_M = 40.0, 300.0
+_MOVING_GAIN, _MOVING_M = 15.0, 300.0
 _SEARCH_ROWS = 240
 _SEARCH_RADII_M = 15e3, 50e3
 _NORMAL_MEDIAN = 0.6745
@@ -66,6 +66,7 @@ def survey(
     station: int, reports: Arrivals, since: Whole, places: Places, guess: Floats | None
 ) -> Survey | None:
     """`since` gives, by partner, the first batch to use. None if no place fits."""
+    stated = places.usable[station] and not places.sigma_m[station]
     for window_s in _WINDOWS_S:
         if not (found := _ranges(station, reports, since, places, window_s)):
             return None
@@ -77,7 +78,7 @@ def survey(
         at_guess = fit.cost if guess is None else fit.settle(4, held=True).cost
         if guess is None or not fit.settle(6).sound:
             fit = _Fit(ranges, _search(ranges)[None]).settle(10)
-        if guess is None or not fit.sound or np.hypot(*fit.path[0]) > _MOVING_M / 3:
+        if not stated or not fit.sound or np.hypot(*fit.path[0]) > _MOVING_M / 3:
             free = _Fit(ranges, np.tile(fit.path, (fit.knots, 1))).settle(10)
             far = np.hypot(*np.ptp(free.path, axis=0)) > _MOVING_M
             fit = free if far and free.cost < fit.cost - _MOVING_GAIN else fit

@@ -48,7 +48,7 @@ class Surveyor:
         if due:
             member = min(due, key=lambda each: each.survey_due_s)
             self.review(member, members)
-            doubtful = member.moving or not self._places.usable[member.number]
+            doubtful = member.site.place is None or member.misplaced_m is not None
             settling_s = min(_FIRST_S * max(member.surveys, 0.5), _SETTLED_S)
             member.survey_due_s = now + (_DOUBTFUL_S if doubtful else settling_s)
 

@@ -10,15 +10,16 @@ from ..command import paper_command
     "sparse",
     trials=10,
     trials_help="Sets of 64 signals to average over.",
-    figures=(2, 5, 6, 7, 8),
+    figures=(1, 2, 5, 6, 7, 8),
     heading="The paper's values beside ours",
 )
 def command(output: Path, trials: int, seed: int) -> str:
-    """Redo Figures 2 and 5 to 8 and Table 1 of the sparse representation paper."""
+    """Redo the sparse representation paper: Figures 2 and 5 to 8, Table 1, and its AAPS."""
     from .experiments import Study
     from .plots import draw_all
+    from .positioning import sail
     from .tables import write_up
 
-    study = Study(trials, seed)
-    draw_all(study, output)
-    return write_up(study)
+    study, voyages = Study(trials, seed), sail(seed)
+    draw_all(study, voyages, output)
+    return write_up(study, voyages)

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Figures 2 and 5 to 8. Stars are the values that the paper's text gives."""
+"""Figures 1, 2 and 5 to 8. Stars are the values that the paper's text gives."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -8,17 +9,40 @@ import numpy as np
 
 from ..figures import panels
 from .experiments import ITERATIONS, SIZES, SLOT_MS, SPARSITIES, Coded, Study, spectrum
+from .positioning import PERIOD_S, SETTLING_S, Voyage, masts
 
 _SEEN, _UNSEEN = "training signals", "unseen signals"
 _PAPER = {"color": "black", "marker": "*", "markersize": 11, "linestyle": "", "label": "paper"}
 
 
-def draw_all(study: Study, folder: Path) -> None:
+def draw_all(study: Study, voyages: Mapping[str, Voyage], folder: Path) -> None:
+    _positioning(folder / "figure-1.png", voyages)
     _spectra(folder / "figure-2.png", study.seed)
     _sparse_signal(folder / "figure-5.png", study)
     _by_iterations(folder / "figure-6.png", study)
     _by_size(folder / "figure-7.png", study)
     _demodulated(folder / "figure-8.png", study)
+
+
+def _positioning(path: Path, voyages: Mapping[str, Voyage]) -> None:
+    title = "Figure 1: the AAPS, and a vessel that finds itself in it"
+    with panels(path, title, columns=3, size=(4, 3.8)) as (layout, tracks, errors):
+        true, bases = next(iter(voyages.values())).true / 1e3, np.array(masts()) / 1e3
+        layout.plot(bases.real, bases.imag, "k^", label="base stations")
+        layout.plot(0, 0, "ks", label="station ashore")
+        for axes in (layout, tracks):
+            axes.plot(true.real, true.imag, "k", label="vessel")
+            axes.set(xlabel="km east", ylabel="km north")
+            axes.axis("equal")
+        for form, voyage in voyages.items():
+            if voyage.decoded:
+                tracks.plot(voyage.found.real / 1e3, voyage.found.imag / 1e3, ".")
+                errors.plot(
+                    SETTLING_S + PERIOD_S * np.arange(len(true)), voyage.errors_m, label=form
+                )
+        errors.set(xlabel="seconds", ylabel="error (m)", yscale="log")
+        layout.legend(loc=(0.25, 0.2), fontsize="small")
+        errors.legend()
 
 
 def _spectra(path: Path, seed: int) -> None:

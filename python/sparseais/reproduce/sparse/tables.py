@@ -1,19 +1,40 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Table 1, and each number in the paper's text beside ours."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+
+import numpy as np
 
 from ..figures import document, table
 from .experiments import BITS, ITERATIONS, SIZES, SPARSITIES, Outcome, Study
+from .positioning import EBN0_DB, Voyage
 
 
-def write_up(study: Study) -> str:
+def write_up(study: Study, voyages: Mapping[str, Voyage]) -> str:
     sections = {
         f"The paper's values beside ours (trials: {study.trials})": _comparison(study),
         "Table 1: bit errors (%) on the training signals": _errors(study, lambda o: o.ber),
         "Table 1: bit errors (%) on unseen signals": _errors(study, lambda o: o.unseen_ber),
+        f"The AAPS: a vessel's own position, at {EBN0_DB} dB": _positioning(voyages),
     }
     return document(sections)
+
+
+def _positioning(voyages: Mapping[str, Voyage]) -> str:
+    def metres(value: float) -> str:
+        return f"{value:,.0f} m" if np.isfinite(value) else "none"
+
+    rows = [
+        [
+            form,
+            f"{voyage.bytes_each:,.0f}",
+            f"{voyage.decoded:.0%}",
+            metres(voyage.arrival_m),
+            metres(float(np.median(np.nan_to_num(voyage.errors_m, nan=np.inf)))),
+        ]
+        for form, voyage in voyages.items()
+    ]
+    return table(["Waveform", "Bytes", "Decoded", "Arrival, RMS", "Position, median"], rows)
 
 
 def _errors(study: Study, rate: Callable[[Outcome], float]) -> str:
