@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 import json
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -17,7 +18,7 @@ def write(path, hearings, name=True):
     """Appends a run."""
     site = hearings[0].site
     station = dict(zip(("latitude", "longitude"), site.place or (), strict=False))
-    with ArchiveWriter(path, station) as writer:
+    with closing(ArchiveWriter(path, station)) as writer:
         for hearing in hearings:
             burst = Burst.from_message(hearing.payload, hearing.channel)
             burst.symbols = frame_symbols(hearing.payload)
@@ -26,7 +27,7 @@ def write(path, hearings, name=True):
             burst.snr_db, burst.noise_power = 20, 0.04
             burst.toa_s, burst.toa_sigma_s = hearing.toa_s, hearing.toa_sigma_s
             burst.unix_time, burst.station = hearing.unix_time, site.name if name is True else name
-            writer.write(sparse.encode(burst))
+            writer.append([sparse.encode(burst)])
     return str(path)
 
 

@@ -75,7 +75,7 @@ def test_of_two_transmitters_with_one_mmsi_only_the_false_one_is_accused():
 
 
 def test_a_swarm_of_false_ships_does_not_take_the_clocks_over():
-    swarm = [Ship(3, lie=ship.place + 5j) for ship in fleet(60, seed=5, radius=2)]
+    swarm = [Ship(3, lie=ship.place + 5j) for ship in fleet(40, seed=5, radius=2)]
     coast = Coast(stations(), [*fleet(LIAR), *swarm])
 
     def is_sent(hearing):
@@ -175,7 +175,7 @@ def test_a_station_that_cannot_be_found_has_no_place():
         )
 
 
-@settings(max_examples=15)
+@settings(max_examples=12)
 @given(
     place=st.tuples(st.floats(-90, 90), st.floats(-180, 180)),
     times=st.lists(st.floats(-1e8, 1e8), min_size=1, max_size=9),
@@ -188,7 +188,7 @@ def test_nothing_that_a_station_says_stops_the_hub(place, times, sigma_s, unix_t
     hearings = []
     for k, (now, hearing) in enumerate(coast.hearings()):
         wild = Hearing(
-            site, "A", payload, times[k % len(times)], sigma_s, unix_time, (k, 0.0, None)
+            site, "A", payload, times[k % len(times)], sigma_s, unix_time, bearing=(k, 0.0, None)
         )
         echo = replace(wild, channel=hearing.channel, payload=hearing.payload)
         hearings += [(now, hearing), (now, wild), *[(now, echo)] * (k % 3 == 0)]

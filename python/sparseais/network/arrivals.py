@@ -21,8 +21,6 @@ SEATS = 8
 FOLDS = 8
 #: The station of an empty seat. Every array by station ends with a row for it.
 NOBODY = -1
-# The stated error is the bound for an ideal transmitter. Simulated ones spread this much more.
-_BEYOND_BOUND = 1.12
 _KEPT_ROWS = 2048
 
 _KEPT = [
@@ -101,7 +99,7 @@ def tabulate(
     if chosen:
         station, toa, sigma = np.array(seats).reshape(-1, SEATS, 3).transpose(2, 0, 1)
         rows["station"], rows["path_m"] = station, toa * LIGHT_M_S
-        rows["sigma_m"] = np.minimum(sigma, 1) * LIGHT_M_S * _BEYOND_BOUND
+        rows["sigma_m"] = np.minimum(sigma, 1) * LIGHT_M_S
         said = np.array(claims)
         rows["claim"], rows["binding"] = to_points(said[:, :2]), said[:, 2]
         rows["slack_m"], rows["velocity"] = said[:, 3], said[:, 4:]

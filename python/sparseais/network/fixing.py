@@ -132,6 +132,7 @@ class Fixer:
             binding = arrivals["binding"]
             self._try_arrays(arrivals[binding], evidence.take(binding))
             evidence.bearing_weights[:] *= places.bearings_trusted(stations)
+        places.served[stations[evidence.used]] = True
         seats = (stations >= 0).sum(axis=1).max()
         return Evidence(*(field[:, :seats] for field in evidence))
 

@@ -25,6 +25,8 @@ class Places:
         #: By fold too, since a ship is not located from a place that it helped to find.
         self.points = np.tile(to_points([0.0, 0.0]), (rows, FOLDS, 1))
         self.usable = np.zeros(rows, bool)
+        #: Whether it has helped to locate a ship since it stated its place.
+        self.served = np.zeros(rows, bool)
         self.sigma_m = np.zeros(rows)
         self.noise_m = np.full(rows, _FIRST_NOISE_M)
         self._noise_weight = np.full(rows, _NOISE_PRIOR)

@@ -130,8 +130,10 @@ def _ranges(
     for each in partners:
         # Takes out the clocks' bulk, which would swamp the arithmetic.
         its = partner == each
-        ranges[its] -= np.polynomial.Polynomial.fit(time_s[row][its], ranges[its], 1)(
-            time_s[row][its]
+        since_middle = time_s[row][its] - time_s[row][its].mean()
+        ranges[its] -= ranges[its].mean()
+        ranges[its] -= (
+            since_middle * (since_middle @ ranges[its]) / (since_middle @ since_middle + 1e-9)
         )
     noise = reports["sigma_m"] ** 2 + places.noise_m[stations].clip(max=200) ** 2
     own_variance, theirs = noise[own][row], noise[row, seat]

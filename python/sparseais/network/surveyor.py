@@ -35,6 +35,7 @@ class Surveyor:
         """For a station that is new, or states a new place."""
         place = member.site.place
         self._places.put(member.number, None if place is None else to_points(place))
+        self._places.served[member.number] = False
         self._links.drop(member.number)
         member.surveyed, member.misplaced_m, member.moving = None, None, False
         member.survey_due_s, member.surveys = 0.0, 0
@@ -81,7 +82,10 @@ class Surveyor:
             place = member.site.place or place
         guess = None if place is None or member.moving else to_points(place)
         since = self._links.since(member.number)
-        found = survey(member.number, self._reports(member), since, self._places, guess)
+        try:
+            found = survey(member.number, self._reports(member), since, self._places, guess)
+        except np.linalg.LinAlgError:
+            return None
         return found if found and found.sigma_m < _VAGUEST_M else None
 
     def _contradicts(self, member: Member, found: Survey) -> bool:
@@ -101,7 +105,7 @@ class Surveyor:
             if off_m < _MISPLACED_M and found.sigma_m < _MISPLACED_M and not found.moving:
                 self.take_at_word(member)
                 return
-            if member.misplaced_m is None:
+            if member.misplaced_m is None and self._places.served[number]:
                 self._tracks.forget_around(found.point)
             member.misplaced_m = off_m
         member.moving = found.moving
