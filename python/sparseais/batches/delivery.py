@@ -30,12 +30,18 @@ class _DirectOutputs(Outputs):
     def write(self, messages: list[Burst], watch: Callable[[Any], object] | None) -> None:
         """Returns once every destination has them."""
         self._batcher.extra = self.extra
-        make_record = None
         if watch:
-            from ..outputs.records import record_of as make_record
-        batch = self._batcher._batch(messages, make_record)
-        for record in batch.records if watch else ():
-            watch(record)  # type: ignore[misc]
+            # It needs pyais, which is slow to load.
+            from ..outputs.records import record_of
+
+            batch = self._batcher._batch(messages, record_of)
+            for record in batch.records:
+                try:
+                    watch(record)
+                except Exception as error:
+                    self._batcher._fail(error)
+        else:
+            batch = self._batcher._batch(messages, None)
         self._distributor.deliver(batch)
         for sink in self._line_sinks.values():
             sink.write([text for _, text in batch.items("nmea", self.settings.tag)])

@@ -19,7 +19,6 @@ from ..message_block import MessageBlock
 from ..recordings import Recording
 from ..recordings.dates import SECOND_NS
 from ..recordings.recording import Capture, Dataset, frame_bytes
-from ..sparse.coding import dictionary_for
 from ..station import Station
 from .seam import DISORDER_S, Seam
 
@@ -41,7 +40,8 @@ class Piece:
     station: Station | None
     tag: str
     memory: bool
-    with_codes: bool
+    #: The stored dictionary for the archive's codes. None without an archive.
+    atoms: bytes | None
 
 
 class Lots:
@@ -76,8 +76,7 @@ class Heard:
     def messages_from(self, start: int) -> Iterator[Burst]:
         return (each for each in self.messages if self._holds(each["sample"], start))
 
-    def codes_from(self, start: int) -> Iterator[Any]:
-        atoms = dictionary_for("faithful")
+    def codes_from(self, start: int, atoms: Any) -> Iterator[Any]:
         for data, has_atoms, labels in self.coded:
             if self._holds(labels[_SAMPLE], start):
                 yield sparseais.Code(data, atoms if has_atoms else None, *labels)
@@ -105,8 +104,8 @@ class _Decoder:
         self._start_s = piece.start / rate + rests[0][1]
         outputs = Outputs(Settings(stdout=False, tag=piece.tag, station=piece.station))
         taps = [sparseais.batch_sink(_RECORD_KEYS, self._take, lambda: None, False)]
-        if piece.with_codes:
-            self._atoms = dictionary_for("faithful")
+        if piece.atoms:
+            self._atoms = sparseais.Dictionary(piece.atoms)
             taps.append(MessageBlock("archive_sink"))
             taps[-1].add_input("bursts", self._encode)
         with MAPPING_MEMORY:

@@ -14,6 +14,7 @@ from ..errors import InputError
 from ..flowgraph import Settings, on_stop_signals
 from ..flowgraph.chain import TICK_S
 from ..recordings import Recording
+from ..sparse.coding import dictionary_for
 from ..units import counted, duration
 from .delivery import Delivery
 from .journal import Journal, digest
@@ -54,8 +55,10 @@ class Run:
         self._settings, self._memory, self._report, self._warn = settings, memory, report, warn
         self._names_files = len(names) > 1 or len(recordings) > 1
         self._files = [*_identified(recordings)]
+        self._atoms = dictionary_for("faithful", settings.dictionary) if settings.archive else None
         command = replace(settings, quiet=False), settings.send, memory, sparseais.__version__
-        self._journal = Journal(digest(os.getcwd(), list(names), command))
+        atoms = self._atoms and self._atoms.stored
+        self._journal = Journal(digest(os.getcwd(), list(names), command, atoms))
         try:
             self._delivery = Delivery(settings, self._journal, warn)
         except Exception:
@@ -110,11 +113,12 @@ class Run:
         plans = {file.key: starts for file, starts in zip(self._files, planned, strict=True)}
         plans |= self._journal.get("plans", {})
         self._journal.note("plans", plans)
+        atoms = self._atoms.stored if self._atoms else None
         for file in self._files:
             datasets = [replace(d, path=os.path.abspath(d.path)) for d in file.recording.datasets]
             recording = replace(file.recording, datasets=tuple(datasets))
             sizes = tuple(os.path.getsize(dataset.path) for dataset in datasets)
-            shared = settings.station, settings.tag, self._memory, bool(settings.archive)
+            shared = settings.station, settings.tag, self._memory, atoms
             cuts = zip_longest(plans[file.key], plans[file.key][1:])
             file.pieces = [Piece(recording, start, cut, sizes, *shared) for start, cut in cuts]
 
@@ -150,7 +154,7 @@ class Run:
             # An earlier piece may have run on past all of this one.
             if heard.end is not None and heard.end <= start:
                 continue
-            self._delivery.archive(file.name_of(piece), partial(heard.codes_from, start))
+            self._delivery.archive(file.name_of(piece), partial(heard.codes_from, start, self._atoms))
             waiting = heard.messages_from(start)
             while lot := list(islice(waiting, LOT)):
                 self._check()

@@ -32,7 +32,7 @@ class map_sink(gr.hier_block2):
             len(position) == 2 and abs(position[0]) <= 90 and abs(position[1]) <= 180
         ):
             raise InputError(f"position must be (latitude, longitude) in degrees, not {position!r}")
-        page = LivePage(None if address is None else str(address))
+        page = LivePage(None if address is None else str(address))  # type: ignore[arg-type]
         super().__init__("map_sink", gr.io_signature(0, 0, 0), gr.io_signature(0, 0, 0))
         self.url = page.url
         self.ships = Ships(position and (position[0], position[1]), gr.logger("map").warn, True)
