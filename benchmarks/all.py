@@ -7,7 +7,17 @@ import sys
 from pathlib import Path
 
 WITH_PEER = ["receiver", "sensitivity", "interference", "false_messages", "decode", "audio", "logs"]
-OTHERS = ["listen", "simulator", "sparse", "archive", "doa", "doa_accuracy", "bearings", "report"]
+OTHERS = [
+    "listen",
+    "simulator",
+    "sparse",
+    "archive",
+    "doa",
+    "doa_accuracy",
+    "bearings",
+    "report",
+    "station",
+]
 
 
 def main() -> None:
