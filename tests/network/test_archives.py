@@ -7,9 +7,10 @@ import pytest
 from gnuradio.sparseais import Burst, frame_symbols, modulate, sparse
 from gnuradio.sparseais.archive import ArchiveWriter
 from gnuradio.sparseais.network import ArchiveFeed, Hub
+from gnuradio.sparseais.network.centring import centring_s
 from gnuradio.sparseais.network.source import transmissions
 from gnuradio.sparseais.reproduce.sparse.positioning import sail
-from support.coast import START, Coast, Ship, Station, degrees, fleet, metres, ring
+from support.coast import START, Coast, Ship, Station, degrees, fleet, metres, report, ring
 
 SHIPS = [*fleet(20, radius=20), Ship(2 + 3j, lie=4)]
 
@@ -82,6 +83,15 @@ def test_runs_may_be_stored_in_any_order_and_radios_may_share_a_name(tmp_path):
         write(tmp_path / "other.sqlite", other, "mast"),
     ]
     assert [each.stations for each in merge(paths)[0]] == [["mast", "mast (2)"]] * len(coast.truth)
+
+
+@pytest.mark.parametrize("late_bits", [-0.01, 0.004])
+def test_a_strong_burst_is_timed_by_its_waveform(late_bits):
+    burst = Burst.from_message(report(1, (54, 8)))
+    burst.symbols, burst.h, burst.bt = frame_symbols(burst.payload), 0.47, 0.35
+    samples = modulate(burst.symbols, burst.h, burst.bt, late_bits)
+    burst.samples = samples * np.exp(1j * np.linspace(1, 1.5, len(samples)))
+    assert centring_s(burst) == pytest.approx(late_bits / 9600, rel=0.1)
 
 
 def test_a_vessel_finds_itself_as_well_from_faithful_codes_as_from_samples():

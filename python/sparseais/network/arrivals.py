@@ -21,7 +21,7 @@ SEATS = 8
 FOLDS = 8
 #: The station of an empty seat. Every array by station ends with a row for it.
 NOBODY = -1
-_KEPT_ROWS = 2048
+_KEPT_ROWS = 3072
 
 _KEPT = [
     # Counts the batches: unlike a time, it never jumps.

@@ -37,7 +37,7 @@ _BATCH_S = 2.0
 # A ship that was caught teaches no clock for this long.
 _SUSPECT_S = 240.0
 # One report of each ship is kept in this time, for finding links and stations.
-_KEPT_EVERY_S = 4.0
+_KEPT_EVERY_S = 1.5
 # Reflections add this to a bearing's error, in radians.
 _LEAST_BEARING_SIGMA = np.radians(0.3)
 # Of a link's error, this share of the variance outlasts a track's averaging.

@@ -3,10 +3,12 @@
 
 import math
 from collections.abc import Hashable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
 from ..sparseais_python import Code
+from .centring import STRONG_DB, centring_s
 
 _TOA_SIGMA_AT_0_DB_S = 4.34e-6
 # Three years of samples: beyond it a double no longer holds an arrival to 5 m.
@@ -60,6 +62,10 @@ class Hearing:
             hearing.toa_s, sigma_s = burst.toa_s, burst.toa_sigma_s
             hearing.freq_offset_hz = burst.freq_offset_hz
             hearing.toa_sigma_s = sigma_s if 0 < sigma_s < 1 else _usual_toa_sigma_s(snr_db)
+            if snr_db > STRONG_DB and hearing.payload:
+                # A damaged waveform need not cost the message.
+                with suppress(ValueError):
+                    hearing.toa_s += centring_s(code.burst())
         match code.notes:
             case {"bearing_deg": float(degrees), "bearing_sigma_deg": float(sigma)} as notes:
                 mirror = notes.get("mirror_bearing_deg")
