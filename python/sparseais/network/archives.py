@@ -73,7 +73,7 @@ class ArchiveFeed:
         archive, spells = lane[0].archive, {spell.run: spell for spell in lane}
         places = {run.id: run.place for run in archive.runs()}
         sites = {
-            run: Site(spell.station, places.get(run), (archive.path, run))
+            run: Site(spell.station, places.get(run), (str(archive.path), run))
             for run, spell in spells.items()
         }
         for record in archive.records():

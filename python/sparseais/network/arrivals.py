@@ -62,7 +62,8 @@ def tabulate(
     serial: int,
 ) -> tuple[list[Transmission], Arrivals]:
     """Those that say anything of where their own transmitter is, and a row for each."""
-    chosen, ships, claims, bearings = [], [], [], []
+    chosen: list[Transmission] = []
+    ships, claims, bearings = [], [], []
     seats: list[float] = []
     for transmission in transmissions:
         heard = [

@@ -13,8 +13,9 @@ from ..sparseais_python import Burst, modulate
 
 #: Below this Eb/N0, the rate does less harm than the rounding of a code.
 STRONG_DB = 25.0
-# The carrier's phase is taken as steady for this many samples.
+# The carrier's phase is taken as straight for this many samples.
 _STEADY = 64
+_STRAIGHT = np.linalg.qr(np.vander(np.arange(_STEADY), 2))[0].astype(np.float32)
 # More than this is not the bit rate's doing.
 _MOST_S = 3e-6
 
@@ -27,9 +28,8 @@ def centring_s(burst: Burst) -> float:
     if heard.shape != (count,) or not count:
         return 0.0
     ideal = modulate(symbols, burst.h, burst.bt)[first - 1 : first + count + 1]
-    turning = (ideal[2:] * ideal[:-2].conj()).imag.reshape(-1, _STEADY)
-    turning = np.arcsin(turning) / 2
-    turning -= turning.mean(axis=1, keepdims=True)
+    turning = np.arcsin((ideal[2:] * ideal[:-2].conj()).imag).reshape(-1, _STEADY) / 2
+    turning -= turning @ _STRAIGHT @ _STRAIGHT.T
     left = (heard * ideal[1:-1].conj()).reshape(-1, _STEADY)
     gains = left.sum(axis=1)
     # A signal that comes late lags in phase by its frequency times the delay.

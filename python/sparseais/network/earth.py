@@ -59,7 +59,7 @@ class Planes:
 
     def local(self, points: Floats) -> Floats:
         """From planes by points by 3."""
-        return (points - self.origins[:, None]) @ self.axes
+        return np.asarray((points - self.origins[:, None]) @ self.axes)
 
     def on_sea(self, offsets: Floats) -> Floats:
         """The point under each plane's own offset, east and north."""

@@ -151,7 +151,8 @@ class Fixer:
         verdicts = np.zeros(len(arrivals), int)
         rows = np.flatnonzero(np.isfinite(arrivals["claim"][:, 0]))
         claims, evidence = arrivals[rows], evidence.take(rows)
-        found, points, covariance, confirmed = (field[rows] for field in fixes)
+        found, confirmed = fixes.found[rows], fixes.confirmed[rows]
+        points, covariance = fixes.points[rows], fixes.covariance[rows]
         planes, ships = Planes(claims["claim"]), claims["ship"]
         slack: Floats = (claims["slack_m"][:, None, None] / 3) ** 2 * np.eye(2)
 

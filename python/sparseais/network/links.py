@@ -66,7 +66,7 @@ class Links:
         self._places, self._history = places, history
         # Link 0 stands for none, and is never up.
         self._numbers = np.zeros((MAX_STATIONS + 1, MAX_STATIONS + 1), np.int32)
-        self._links = np.zeros(64, _LINK)
+        self._links: Arrivals = np.zeros(64, _LINK)
         self._count = 1
 
     def drop(self, station: int) -> None:
@@ -252,16 +252,17 @@ def _grown(covariance: Floats, passed: Floats, wander: Floats) -> tuple[Floats, 
     )
 
 
-def _sums(of: Whole, count: int, weights: Floats, ago: Floats, errors: Floats) -> list[Floats]:
+def _sums(of: Whole, count: int, weights: Floats, ago: Floats, errors: Floats) -> Floats:
     """The normal equations of a line, by link and fold."""
     cell = (of[:, None] * FOLDS + np.arange(FOLDS)).ravel()
     aged = weights * ago
     terms = weights, aged, aged * ago, weights * errors, aged * errors
-    return [np.bincount(cell, term.ravel(), count * FOLDS).reshape(-1, FOLDS) for term in terms]
+    sums = np.array([np.bincount(cell, term.ravel(), count * FOLDS) for term in terms], float)
+    return sums.reshape(len(terms), count, FOLDS)
 
 
 def _corrected(
-    prior: tuple[Floats | float, ...], sums: list[Floats]
+    prior: tuple[Floats | float, ...], sums: Floats
 ) -> tuple[tuple[Floats, ...], tuple[Floats, ...]]:
     """A Kalman update in information form: the step, and the new covariance."""
     determinant = prior[0] * prior[2] - prior[1] ** 2

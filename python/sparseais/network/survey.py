@@ -20,7 +20,7 @@ _MOST_PARTNERS = 3
 _LEAST_REPORTS, _LEAST_SHIPS = 20, 6
 # Clocks and paths are straight between knots, whose bends are held to these, in m²/s³.
 _KNOT_S, _MOST_KNOTS = 15.0, 16
-_CLOCK_WANDER, _MANOEUVRE = 30 * WANDER, 0.02
+_CLOCK_WANDER, _MANOEUVRE = 30 * WANDER, 0.1
 # A residual counts half at so many standard errors.
 _HALF_WEIGHT_SIGMAS = 3.0
 # A fit is sound if half the ships' residuals are within so many standard errors.

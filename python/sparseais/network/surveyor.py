@@ -97,7 +97,8 @@ class Surveyor:
     def _adopt(self, member: Member, found: Survey) -> None:
         number, stated = member.number, member.site.place
         member.surveys += 1
-        member.surveyed = Fix(*to_degrees(found.point).tolist(), found.sigma_m)
+        latitude, longitude = to_degrees(found.point).tolist()
+        member.surveyed = Fix(latitude, longitude, found.sigma_m)
         if stated:
             off_m = float(length(found.point - to_points(stated)))
             if member.misplaced_m is None and not self._contradicts(member, found):

@@ -2,8 +2,8 @@
 """Each transmitter's place, filtered along its track. No claimed position ever enters it.
 
 Three models of motion compete for each ship, as interacting multiple models: it lies still, it
-moves at the speed and course that it reports, or it moves as it likes. The measurements alone decide
-among them, so a false speed only loses its model the vote.
+moves at the speed and course that it reports, or it moves as it likes. The measurements alone
+decide among them, so a false speed only loses its model the vote.
 """
 
 from typing import NamedTuple
@@ -81,7 +81,7 @@ class Fixes(NamedTuple):
 
 class Tracks:
     def __init__(self) -> None:
-        self._tracks = np.zeros(MAX_SHIPS, _TRACK)
+        self._tracks: Arrivals = np.zeros(MAX_SHIPS, _TRACK)
 
     def forget(self, ship: int) -> None:
         self._tracks["bursts"][ship] = 0

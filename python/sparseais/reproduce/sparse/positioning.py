@@ -45,7 +45,7 @@ class Voyage(NamedTuple):
 
     @property
     def errors_m(self) -> Floats:
-        return np.abs(self.found - self.true)
+        return np.asarray(np.abs(self.found - self.true))
 
 
 class _Sent(NamedTuple):
