@@ -41,9 +41,9 @@ def decode(cores: int, folder: Path, *arguments: object) -> tuple[float, Counter
         )
 
 
-def compare(title: str, folder: Path, *arguments: object) -> None:
+def compare(title: str, jobs: int, folder: Path, *arguments: object) -> None:
     one_s, single = decode(1, folder, *arguments)
-    two_s, shared = decode(2, folder, *arguments, "--jobs", 2)
+    two_s, shared = decode(2, folder, *arguments, "--jobs", jobs)
     print(
         f"{title:28} {one_s:5.1f} s, {two_s:5.1f} s, {one_s / two_s:.2f} times; "
         f"{single.total():,} messages, {(single - shared).total()} missed, "
@@ -56,6 +56,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true", help="3 minutes, not 60")
     parser.add_argument("--keep", type=Path, help="a folder that keeps the scenes between runs")
+    parser.add_argument("--jobs", type=int, default=2, help="more make more cuts")
     parser.add_argument("words", nargs="*", help="only the cases that have one of these")
     options = parser.parse_args()
     seconds = 180 if options.quick else 3600
@@ -73,7 +74,7 @@ def main() -> None:
         }
         for title, arguments in cases.items():
             if not options.words or any(word in title for word in options.words):
-                compare(title, folder, *arguments)
+                compare(title, options.jobs, folder, *arguments)
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 from gnuradio import sparseais
-from gnuradio.sparseais.batches import Run, delivery, run
+from gnuradio.sparseais.batches import Cluster, Run, delivery, run
 from gnuradio.sparseais.batches.piece import decode_piece
 from gnuradio.sparseais.batches.workers import WorkerLostError
 from gnuradio.sparseais.flowgraph import Settings
@@ -166,6 +166,13 @@ def test_a_file_that_kills_every_worker_is_given_up(short_ones):
 def test_what_must_run_in_turn_is_refused(cli, short_ones):
     done = cli("decode", short_ones[0][0], "-j", 2, "--real-time", fails=True)
     assert "do not go with" in done.stderr
+
+
+@pytest.mark.parametrize("address", ["", "tcp://127.0.0.1:port"])
+def test_a_malformed_scheduler_is_refused(address):
+    pytest.importorskip("distributed")
+    with pytest.raises(ValueError, match="takes tcp://HOST:PORT"):
+        Cluster(address, 0)
 
 
 def test_a_cluster_that_loses_a_worker(command, cli, short_ones, long_one):

@@ -10,6 +10,7 @@ import pytest
 from gnuradio import blocks, gr, sparseais
 from support.codes import bursts
 from support.listening import wait_until
+from support.mock_radios import MockRtlTcp
 
 
 def test_the_receiver_follows_a_new_centre_and_name():
@@ -32,6 +33,23 @@ def test_the_receiver_follows_a_new_centre_and_name():
         top.wait()
     last = sparseais.Burst.from_pdu(kept.get_message(kept.num_messages() - 1))
     assert (last.channel, last.station, receiver.channels()) == ("B", "quay", "AB")
+
+
+def test_a_dongle_takes_a_new_gain():
+    with MockRtlTcp(rate=288_000).start() as radio:
+        top, source = gr.top_block(), sparseais.rtl_tcp_source(port=radio.port)
+        top.connect(source, blocks.null_sink(gr.sizeof_gr_complex))
+        top.start()
+        try:
+            wait_until(lambda: source.status().gain_db, lambda: "no connection")
+            source.set_gain(20)
+            wait_until(lambda: radio.told.get(0x04) == 197, lambda: radio.told)
+            assert not source.status().gain_follows
+            with pytest.raises(ValueError, match="0 to 50"):
+                source.set_gain(70)
+        finally:
+            top.stop()
+            top.wait()
 
 
 def test_the_encoder_changes_its_mode(monkeypatch):

@@ -154,7 +154,9 @@ class Run:
             # An earlier piece may have run on past all of this one.
             if heard.end is not None and heard.end <= start:
                 continue
-            self._delivery.archive(file.name_of(piece), partial(heard.codes_from, start, self._atoms))
+            self._delivery.archive(
+                file.name_of(piece), partial(heard.codes_from, start, self._atoms)
+            )
             waiting = heard.messages_from(start)
             while lot := list(islice(waiting, LOT)):
                 self._check()

@@ -13,8 +13,9 @@ from ..feeds.batch import Burst
 
 # The noise floor, the tuner's error and the slot clock settle within this.
 LEAST_OVERLAP_S = 15
-# What the next piece may still be expected to miss, as a share of this one's messages.
-LOSS_SHARE = 1e-3
+# What the next piece may still be expected to miss, as a share of this one's messages up to the
+# cut. On simulated weak fleets the real loss is up to twice the estimate, and must stay under 0.1%.
+LOSS_SHARE = 4e-4
 # Names repeat every six minutes. A ship that is silent for longer has left.
 GONE_S = 400
 # Bursts come only nearly in order: this is longer than any is held back.
@@ -69,7 +70,7 @@ class Seam:
 
     def _note(self, message: Burst) -> None:
         """A run of aided messages is expected to last as long again."""
-        self._messages += 1
+        self._messages += message["sample"] < self._cut
         kind = message["payload"][0] >> 2
         key = message["mmsi"], kind if kind in _STATIC_TYPES else 0
         streak = self._forget(key)

@@ -99,10 +99,17 @@ class Cluster:
                 "--scheduler needs Dask: pip install 'gr-sparseais[cluster]'"
             ) from None
         try:
+            # Given none, Dask would start a cluster; given a malformed one, it hangs as it ends.
+            host, _ = distributed.comm.get_address_host_port(address)
+            if not host:
+                raise ValueError("it names no host")
+        except (ValueError, NotImplementedError):
+            raise InputError(f"--scheduler takes tcp://HOST:PORT, not {address!r}") from None
+        try:
             self._client = distributed.Client(
                 address, timeout=_CONNECT_PATIENCE_S, set_as_default=False
             )
-        except (OSError, ValueError, TypeError) as error:
+        except (OSError, ValueError, TypeError, RuntimeError) as error:
             raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None
         try:
             self._client.wait_for_workers(1, timeout=_WORKER_PATIENCE_S)

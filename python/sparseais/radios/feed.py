@@ -13,6 +13,7 @@ from ..sparseais_python import _radios
 from .gain import SETTLING_S, GainFollower
 from .link import Broken
 from .radio import Gap, Notice, Radio, RadioDown, Remark, Samples, SampleStream, Shape, Tuned
+from .rtl_chip import nearest_gain_db
 
 _FIRST_RETRY_S, _LAST_RETRY_S = 0.25, 4.0
 # A connection that lasts this long counts as a recovery.
@@ -84,6 +85,17 @@ class Feed:
             self._status, overflows=mishaps.overflows, dropped_samples=mishaps.dropped_samples
         )
 
+    def fix_gain(self, gain_db: float) -> None:
+        """Takes a dongle's nearest step now, and after any reconnection. Safe in any thread."""
+        self.radio.tuning = replace(self.radio.tuning, gain=gain_db)
+        self._follower, self._status.gain_follows = None, False
+        if (
+            self._tuned.steps_db
+            and (step := nearest_gain_db(self.radio.tuning, self._tuned.steps_db)) is not None
+        ):
+            with suppress(RadioDown, OSError):
+                self._change_gain(step)
+
     def _run(self, stopping: Event) -> None:
         retry_s = _FIRST_RETRY_S
         while not stopping.is_set():
@@ -152,7 +164,8 @@ class Feed:
         self.queue.lend(socket)
         try:
             while socket.is_open() and not stopping.is_set():
-                self.queue.await_news(self._follower.look_s if self._follower else math.inf)
+                follower = self._follower
+                self.queue.await_news(follower.look_s if follower else math.inf)
                 if self.queue.mishaps().lost_bytes > lost_bytes:
                     lost_bytes += 1
                     self._say("a byte was lost, which swapped the channels: they are right again")

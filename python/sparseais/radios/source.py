@@ -2,11 +2,12 @@
 """Source blocks for live radios."""
 
 import sys
+from dataclasses import replace
 from typing import Literal
 
 from ..errors import InputError
 from ..sparseais_python import _radios
-from . import rtl_tcp
+from . import rtl_chip, rtl_tcp
 from .feed import Feed, RadioStatus
 from .link import Address
 from .names import KRAKENS
@@ -55,6 +56,16 @@ class rtl_tcp_source(radio_source):
     ) -> None:
         tuning = Tuning(sample_rate, center_freq, gain, ppm=ppm, bias_tee=bias_tee)
         super().__init__(Feed(rtl_tcp.RtlTcp(Address.checked(host, port), tuning), _to_stderr))
+
+    def set_gain(self, gain: float | Literal["auto"] | None) -> None:
+        """Safe while the flowgraph runs. It can only change to a number, and not from "auto"."""
+        now = self._feed.radio.tuning
+        if gain == now.gain:
+            return
+        if gain is None or gain == "auto" or now.gain == "auto":
+            raise InputError("a running source's gain can change only to a number, not from 'auto'")
+        rtl_chip.check_gain(replace(now, gain=gain))
+        self._feed.fix_gain(gain)
 
 
 class kraken_source(radio_source):
