@@ -169,7 +169,7 @@ def solve(evidence: Evidence) -> tuple[Floats, Flags]:
     at = np.column_stack([starts.real, starts.imag])
     many = evidence.take(np.repeat(row, tries))
     at, fit = _descend(many, at, np.repeat(spread, tries) / 2)
-    misfit = np.where(np.hypot(*at.T) < HORIZON_M, fit.misfit, 1e30).reshape(count, -1)
+    misfit = fit.misfit.reshape(count, -1)
     best = row * tries + misfit.argmin(axis=1)
     apart = at.reshape(count, -1, 2) - at[best, None]
     distinct = np.sum(apart * times(fit.information[best, None], apart), -1) > _RIVAL_SIGMAS**2
@@ -185,7 +185,8 @@ def _descend(evidence: Evidence, at: Floats, stride_m: Floats) -> tuple[Floats, 
         damping = np.hypot(*fit.pull.T) / stride_m / 4 + 1 / HORIZON_M**2
         step = times(inverse(fit.information + damping[:, None, None] * _EYE), fit.pull)
         tried = linearise(evidence, at + step)
-        better = tried.misfit < fit.misfit
+        # A valley that runs on past the horizon is a rival all the same, so it ends there.
+        better = (tried.misfit < fit.misfit) & (np.hypot(*(at + step).T) < HORIZON_M)
         at[better] += step[better]
         for kept, new in zip(fit, tried, strict=True):
             kept[better] = new[better]
