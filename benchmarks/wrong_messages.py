@@ -25,6 +25,11 @@ Scene = dict[str, Any]
 #: The least rate that holds both channels, which is the quickest.
 RATE = 76_800
 SECONDS = 360
+BRIEF = {"seconds": SECONDS / 3}
+INTERFERERS = [
+    {"kind": "voice", "ebn0_db": 5, "channels": "A", "on_s": 2, "off_s": 1},
+    {"kind": "pager", "ebn0_db": 5, "channels": "B", "rate_hz": 9600, "deviation_hz": 2400},
+]
 KNOWN = {"introductions": 1, "introduction_db": 15}
 
 
@@ -49,7 +54,12 @@ SCENES = {
     "log, collisions, 0 to 12 dB": logged(crowded, ebn0_db=0, ebn0_span_db=12),
     "random fleet, 0 to 4 dB": fleet(ships=150, load=0.8, ebn0_db=0, ebn0_span_db=4),
     "random fleet, collisions": fleet(ships=100, collisions=0.7, ebn0_db=2, ebn0_span_db=12),
-    "array of four at -5 dB": logged(antennas=circle(4, 0.7), ebn0_db=-5, seconds=SECONDS / 3),
+    "hard: echo 0.8": logged(echo=0.8, echo_delay_us=(20, 200), ebn0_db=0, ebn0_span_db=6, **BRIEF),
+    "hard: Rayleigh, gain steps": logged(
+        rayleigh_hz=20, gain_step_db=15, ebn0_db=3, ebn0_span_db=8, **BRIEF
+    ),
+    "hard: voice and a pager": logged(interferers=INTERFERERS, ebn0_db=3, ebn0_span_db=8, **BRIEF),
+    "array of four at -5 dB": logged(antennas=circle(4, 0.7), ebn0_db=-5, **BRIEF),
     "audio, 5 to 8 dB": logged(ebn0_db=5, ebn0_span_db=3),
 }
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "ais/memory/aided_decoder.h"
+#include "ais/memory/noise_colour.h"
 #include "dsp/vector_ops.h"
 
 #include <gtest/gtest.h>
@@ -183,6 +184,20 @@ TEST(HeaderSearch, NamesOneOfThousandsAtOneDecibel)
                                   {noise, noise}, index) == sender_of(fleet[k]);
     }
     EXPECT_GE(named, 36);
+}
+
+TEST(NoiseColour, TellsAWeakSignalFromWhiteNoise)
+{
+    std::mt19937 random(7);
+    NoiseColour colour;
+    for (const bool signal : {false, true, false}) {
+        for (int slot = 0; slot < 60; ++slot)
+            colour.add(
+                on_air(signal ? report(slot % 9) : Payload(), samples_per_bit, 0, random).data() +
+                    300,
+                1);
+        EXPECT_EQ(colour.is_white(), !signal);
+    }
 }
 
 /// How often each message is accepted, when this one is sent where report 8 is expected.

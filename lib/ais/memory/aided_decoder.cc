@@ -54,7 +54,8 @@ void smooth_noise(const std::vector<float>& measured, float floor, float scatter
 
 float floor_for(const Match& match, const NoiseLevel& noise)
 {
-    return noise.density / (samples_per_bit * match.amplitude * match.amplitude);
+    return noise.density * (noise.interfered ? interference_factor : 1) /
+           (samples_per_bit * match.amplitude * match.amplitude);
 }
 
 /// The noise's density, with all else that these samples hold counted in.
@@ -196,7 +197,8 @@ AidedDecoder::Result AidedDecoder::decode(Input stream, const Sighting& sighting
         gauged_by = result.verdict.payload;
         result.crowded = noise_[bits / 2] > std::max(1.5f * floor, 2 * least_noise);
         result.verdict.risk =
-            std::min(1.0, result.verdict.risk * (result.crowded ? crowded_risk_factor : 1));
+            std::min(1.0, result.verdict.risk *
+                              (result.crowded || noise.interfered ? crowded_risk_factor : 1));
         return true;
     };
     model_.predict(ship, occasion, sighting.form, prior_);

@@ -14,6 +14,8 @@ struct NoiseLevel {
     float density;
     /// Per sample, which is less by the share of the band that the channel filter passes.
     float power;
+    /// Much of it is a lasting signal, and not white.
+    bool interfered = false;
 };
 
 /// Reads one known ship's burst from one stream of samples.

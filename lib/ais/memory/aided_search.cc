@@ -44,7 +44,8 @@ void AidedSearch::take(ChannelStream& blind, std::int64_t end)
         return;
     for (int antenna = 0; antenna < stream_.antennas(); ++antenna)
         copy(blind.at(first)[antenna], count, stream_.samples(antenna).append(count));
-    noise_ = {blind.noise_density(), blind.noise_density() * blind.noise_share()};
+    noise_ = {blind.noise_density(), blind.noise_density() * blind.noise_share(),
+              blind.noise_levels().interferer > 0 || !colour_.is_white()};
     noise_powers_ = blind.noise_powers();
     stream_.set_noise_share(blind.noise_share());
     stream_.assume_noise(noise_.density);
@@ -86,6 +87,9 @@ void AidedSearch::plan_slot(const ShipMemory& memory)
         return position_of(clock.time_at(tick + lateness));
     };
     planned_to_ = position_at(0.5);
+    const std::int64_t gap = position_at(-1) - in_samples(ramp_bits + NoiseColour::gap_bits);
+    if (gap >= std::max<std::int64_t>(0, stream_.begin()))
+        colour_.add(stream_.at(gap)[0], stream_.noise_share());
     const double clock_variance = clock.variance_at(time_of(planned_to_));
     for (const Ship* ship : memory.due(tick, channel_)) {
         const Trait& lateness = ship->transmitter.lateness;

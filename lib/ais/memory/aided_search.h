@@ -5,6 +5,7 @@
 #include "ais/cancellation/channel_stream.h"
 #include "ais/detection/burst_fitter.h"
 #include "ais/memory/aided_decoder.h"
+#include "ais/memory/noise_colour.h"
 #include "ais/memory/ration.h"
 #include "ais/memory/ship_memory.h"
 
@@ -75,6 +76,7 @@ private:
     double start_s_, error_hz_;
     ChannelStream stream_;
     NoiseLevel noise_{};
+    NoiseColour colour_;
     std::vector<float> noise_powers_;
     double planned_to_ = 0;
     /// In order of their turn; and those that failed since the last subtraction near them.
