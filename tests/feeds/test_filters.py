@@ -58,6 +58,13 @@ def test_impossible_positions():
     assert passed("plausible", {"type": 9}, {"type": 9, "lat": 54.02, "toa_s": 10}) == [0, 1]
 
 
+def test_a_ship_that_is_long_gone_is_forgotten():
+    table = filters._Recent(60)
+    for second in range(1000):
+        table.set(second, True, second)
+    assert len(table) == 61
+
+
 def test_its_memory_is_bounded(monkeypatch):
     monkeypatch.setattr(filters, "MOST_REMEMBERED", 2)
     assert passed("every=1h", {}, {}, {"mmsi": 2}, {"mmsi": 3}, {}) == [0, 2, 3, 4]

@@ -5,7 +5,7 @@ import math
 import time
 from collections import OrderedDict
 from collections.abc import Mapping
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from ..errors import InputError
 from ..outputs.fields import OWN_POSITION_TYPES
@@ -24,6 +24,8 @@ FASTEST_AIRCRAFT_KNOTS = 1100
 JUMP_SLACK_M = 1000
 # Those heard longest ago are forgotten. A national network hears some thousands.
 MOST_REMEMBERED = 50_000
+# After this long, a ship that was last seen out of range may be anywhere.
+REMEMBERED_S = 3600
 # Reports that are sent again and again, and so may be thinned. 1, 2 and 3 are one kind.
 _REPEATED_KINDS = {1: 1, 2: 1, 3: 1, **{kind: kind for kind in (4, 5, 9, 18, 19, 21, 24, 27, 28)}}
 
@@ -31,6 +33,29 @@ _REPEATED_KINDS = {1: 1, 2: 1, 3: 1, **{kind: kind for kind in (4, 5, 9, 18, 19,
 class _Fix(NamedTuple):
     place: Place
     time_s: float
+
+
+class _Recent(Generic[Value]):
+    """A table that forgets what has not been set for `span_s`."""
+
+    def __init__(self, span_s: float) -> None:
+        self._span_s = span_s
+        self._entries: OrderedDict[object, tuple[float, Value]] = OrderedDict()
+
+    def __len__(self) -> int:
+        return len(self._entries)
+
+    def get(self, key: object, usual: Value) -> Value:
+        return self._entries.get(key, (0, usual))[1]
+
+    def set(self, key: object, value: Value, now: float) -> None:
+        entries = self._entries
+        entries[key] = now, value
+        entries.move_to_end(key)
+        while (
+            len(entries) > MOST_REMEMBERED or now - next(iter(entries.values()))[0] > self._span_s
+        ):
+            entries.popitem(last=False)
 
 
 class Filter:
@@ -41,10 +66,10 @@ class Filter:
             if station.latitude is None or station.longitude is None:
                 raise InputError("range needs centre=LATITUDE,LONGITUDE, or a --station's position")
             self._centre = station.latitude, station.longitude
-        self._in_range: OrderedDict[int, bool] = OrderedDict()
+        self._in_range: _Recent[bool] = _Recent(REMEMBERED_S)
         #: Each ship's last position that passed, and its last of all.
-        self._fixes: OrderedDict[int, tuple[_Fix, _Fix]] = OrderedDict()
-        self._last_passed: OrderedDict[tuple[int, int, int], float] = OrderedDict()
+        self._fixes: _Recent[tuple[_Fix, _Fix]] = _Recent(REMEMBERED_S)
+        self._last_passed: _Recent[float] = _Recent(options.every)
 
     def passes(self, record: Record) -> bool:
         options, kind, mmsi = self._options, record["type"], record["mmsi"] or 0
@@ -65,7 +90,8 @@ class Filter:
             return False
         if options.range is not None and self._centre:
             if known:
-                _remember(self._in_range, mmsi, distance_m(self._centre, place) <= options.range)
+                near = distance_m(self._centre, place) <= options.range
+                self._in_range.set(mmsi, near, _time_of(record))
             # A message without a position is where its sender was last.
             if not self._in_range.get(mmsi, True):
                 return False
@@ -83,7 +109,7 @@ class Filter:
             <= JUMP_SLACK_M + knots * M_S_PER_KNOT * abs(fix.time_s - old.time_s)
             for old in earlier
         )
-        _remember(self._fixes, mmsi, (fix if possible else earlier[0], fix))
+        self._fixes.set(mmsi, (fix if possible else earlier[0], fix), fix.time_s)
         return not possible
 
     def _is_due(self, mmsi: int, kind: int, record: Record) -> bool:
@@ -93,7 +119,7 @@ class Filter:
         # Time goes back between one recording and the next.
         if abs(now - self._last_passed.get(key, math.inf)) < self._options.every:
             return False
-        _remember(self._last_passed, key, now)
+        self._last_passed.set(key, now, now)
         return True
 
 
@@ -106,10 +132,3 @@ def _chosen(number: int, wanted: Ranges, unwanted: Ranges) -> bool:
 def _time_of(record: Record) -> float:
     seconds: float | None = record.get("unix_time") or record.get("toa_s")
     return time.monotonic() if seconds is None else seconds
-
-
-def _remember(table: OrderedDict[Any, Value], key: object, value: Value) -> None:
-    table[key] = value
-    table.move_to_end(key)
-    if len(table) > MOST_REMEMBERED:
-        table.popitem(last=False)
