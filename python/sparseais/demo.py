@@ -12,6 +12,7 @@ from pathlib import Path
 from .archive import Archive, Record
 from .errors import InputError
 from .flowgraph import Chain, Outputs, Settings, Source
+from .network.demo import paths_in, tell_of_network
 from .report import Survey, write_report
 from .simulation import circle, score
 from .simulation.files import station_of
@@ -47,9 +48,9 @@ Matches = list[tuple[Transmission, Record | None]]
 
 
 def tell_story(folder: Path, seed: int) -> Iterator[Chapter]:
-    """Writes harbour.nmea, harbour.sqlite and harbour.html into `folder`."""
+    """Writes harbour.nmea, harbour.sqlite and harbour.html into `folder`, and a network's files."""
     nmea, archive, page = paths = [folder / f"harbour.{end}" for end in ("nmea", "sqlite", "html")]
-    for path in filter(Path.exists, paths):
+    for path in filter(Path.exists, [*paths, *paths_in(folder)]):
         raise InputError(f"{path} exists; name another folder")
     folder.mkdir(parents=True, exist_ok=True)
     scene = Scene(seed=seed, **HARBOUR)
@@ -68,6 +69,7 @@ def tell_story(folder: Path, seed: int) -> Iterator[Chapter]:
     yield _liar(sent, survey)
     yield _archive(scene, survey, archive)
     yield "The map", [f"Open {page.resolve().as_uri()}", f"Or serve it: sparseais view {archive}"]
+    yield "A network", tell_of_network(folder, seed, scene.latitude, scene.longitude)
 
 
 def _receive(scene: Scene, settings: Settings) -> Chain:

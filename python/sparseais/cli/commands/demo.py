@@ -13,9 +13,9 @@ from ...demo import tell_story
 @click.argument("folder", required=False, type=click.Path(file_okay=False, path_type=Path))
 @click.option("--seed", type=click.IntRange(0, 2**63), default=1, help="Picks another harbour.")
 def command(folder: Path | None, seed: int) -> None:
-    """Receive a simulated harbour on five antennas, and show what was found.
+    """Receive a simulated harbour on five antennas, then by a network, and show what was found.
 
-    The archive and the report go to FOLDER, by default a new temporary one.
+    The archives and the maps go to FOLDER, by default a new temporary one.
     """
     folder = folder or Path(tempfile.mkdtemp(prefix="sparseais-demo-"))
     for heading, lines in tell_story(folder, seed):
