@@ -6,22 +6,7 @@ import math
 import numpy as np
 import pytest
 from gnuradio import sparseais
-from gnuradio.sparseais.simulation import simulate_network
-from support.network import bursts_of, hearings_of, merged, tally
-
-ONE_CHANNEL = {"sample_rate": 48e3, "center_freq": 161.975e6, "channels": "A"}
-FLEET = {"schedule": "standard", "ships": 150, "carrier_spread_hz": 400, **ONE_CHANNEL}
-
-
-def faint_network(stations, ebn0_db, **settings):
-    """One ship in eight is strong, which shows the slots and ties the clocks."""
-    network = simulate_network(stations, ebn0_db=ebn0_db, **FLEET | settings)
-    for scene in network.scenes.values():
-        script = scene.script
-        for burst in script:
-            burst.ebn0_db = 15 if burst.mmsi % 8 == 0 else burst.ebn0_db
-        scene.script = script
-    return network
+from support.network import ONE_CHANNEL, bursts_of, faint_network, hearings_of, merged, tally
 
 
 def test_four_stations_hear_what_none_does():

@@ -6,9 +6,29 @@ from collections import Counter
 import numpy as np
 from gnuradio import sparseais
 from gnuradio.sparseais import sparse
+from gnuradio.sparseais.feeds import wire
 from gnuradio.sparseais.network import Hearing, Hub, Site
 from gnuradio.sparseais.network.together import WaveformCombiner
+from gnuradio.sparseais.simulation import simulate_network
 from gnuradio.sparseais.simulation.scenes import pieces
+
+ONE_CHANNEL = {"sample_rate": 48e3, "center_freq": 161.975e6, "channels": "A"}
+FLEET = {"schedule": "standard", "ships": 150, "carrier_spread_hz": 400, **ONE_CHANNEL}
+
+
+def is_strong(burst):
+    return burst.mmsi % 8 == 0
+
+
+def faint_network(stations, ebn0_db, **settings):
+    """One ship in eight is strong, which shows the slots and ties the clocks."""
+    network = simulate_network(stations, ebn0_db=ebn0_db, **FLEET | settings)
+    for scene in network.scenes.values():
+        script = scene.script
+        for burst in script:
+            burst.ebn0_db = 15 if is_strong(burst) else burst.ebn0_db
+        scene.script = script
+    return network
 
 
 def bursts_of(scene):
@@ -40,3 +60,11 @@ def tally(sent, messages):
     truth = Counter((burst.channel, burst.payload) for burst in sent)
     heard = Counter((message.channel, message.payload) for message in messages)
     return (truth & heard).total() / truth.total(), (heard - truth).total()
+
+
+def packet_of(bursts, first_serial=0, run=1, place=None):
+    records = [
+        wire.pack_record(sparseais.encode_pdu(burst.to_pdu(), "faithful", None), serial)
+        for serial, burst in enumerate(bursts, first_serial)
+    ]
+    return wire.pack(run, place, records)

@@ -5,6 +5,7 @@ import getpass
 import http.server
 import shutil
 import socket
+import ssl
 import subprocess
 import threading
 import time
@@ -12,6 +13,7 @@ from contextlib import contextmanager, suppress
 from types import SimpleNamespace
 
 import pyais
+import pytest
 from gnuradio import sparseais
 
 from .lines import burst, connect, feed
@@ -105,3 +107,18 @@ def mosquitto(folder, port, *settings):
             yield
         finally:
             broker.terminate()
+
+
+@pytest.fixture(scope="session")
+def tls(tmp_path_factory):
+    """A certificate for 127.0.0.1 that signs itself, and a server's context with it."""
+    if not shutil.which("openssl"):
+        pytest.skip("openssl is not installed")
+    folder = tmp_path_factory.mktemp("tls")
+    cert, key = folder / "cert.pem", folder / "key.pem"
+    request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test"
+    names = ["-addext", "subjectAltName=IP:127.0.0.1", "-out", cert, "-keyout", key]
+    subprocess.run(["openssl", *request.split(), *names], check=True, capture_output=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(cert, key)
+    return SimpleNamespace(cert=cert, key=key, context=context)

@@ -19,7 +19,8 @@ py::list take_rows(LogReader& reader)
                                              message.payload.size()),
                                    std::string(message.channel != 0, message.channel),
                                    message.toa_s, message.unix_ns, message.clock_sigma_s,
-                                   message.station, message.form.own_ship));
+                                   message.station, message.form.own_ship,
+                                   message.form.spare_bits));
     return rows;
 }
 

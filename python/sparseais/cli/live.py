@@ -8,9 +8,10 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 from ..errors import InputError
-from ..flowgraph import Chain, Nmea, Outputs, Settings, Source, on_stop_signals, station_name
+from ..flowgraph import Chain, Outputs, Replay, Settings, Source, on_stop_signals, station_name
 from ..flowgraph.chain import Options, make_ships
 from ..flowgraph.heap import share_one_heap
 from ..flowgraph.monitor import Awaited, Monitor
@@ -46,8 +47,17 @@ class LiveStation:
         """On standard error, or above the table while there is one."""
         self._show(line)
 
-    def receive(self, awaited: Awaited, open_source: Callable[[], Source | Nmea | None]) -> None:
-        """The page and the outputs open first, so that a wrong one fails before any waiting."""
+    def receive(
+        self,
+        awaited: Awaited,
+        open_source: Callable[[], Source | Replay | None],
+        amend: Callable[[dict[str, Any]], dict[str, Any]] = dict,
+        watch: Callable[[], None] | None = None,
+    ) -> None:
+        """The page and the outputs open first, so that a wrong one fails before any waiting.
+
+        `amend` may add to the page's status, and `watch` is called a few times a second.
+        """
         settings, name = self._settings, station_name(self._settings)
         page = self._make_page()
         on_screen = self._table or page is not None
@@ -61,7 +71,7 @@ class LiveStation:
             if page:
                 history = self._state_file(awaited, ".history.json")
                 shown.enter_context(
-                    page.serving(ships, lambda: (self._chain or meanwhile).status(), history)
+                    page.serving(ships, lambda: amend((self._chain or meanwhile).status()), history)
                 )
                 if not settings.quiet:
                     self.say(f"The map is at {page.url}")
@@ -78,7 +88,13 @@ class LiveStation:
             chain = self._chain = Chain(
                 source, outputs, [page.tap] if page else [], self.say, options
             )
-            chain.run(shown.enter_context(self._drawing(chain)) if self._table else None)
+            draw = shown.enter_context(self._drawing(chain)) if self._table else None
+
+            def tick() -> None:
+                for each in filter(None, (watch, draw)):
+                    each()
+
+            chain.run(tick if watch or draw else None)
         print_summary(chain)
 
     def _state_file(self, awaited: Awaited, suffix: str) -> Path | None:
@@ -123,6 +139,16 @@ class LiveStation:
                 self.receive(Awaited(radio.name, lambda: feed.status().trouble), await_samples)
             finally:
                 feed.stop()
+
+
+def refuse_loop(link: str, settings: Settings) -> None:
+    """Each message would go round for ever, and flood every other destination."""
+    here = ("localhost", "127.0.0.1", "::1", "0.0.0.0", "::")
+    url = urlsplit(link)
+    feeding = {"udp": "udp", "tcp": "serve"}.get(url.scheme)
+    for target in settings.destinations() if feeding and url.hostname in here else ():
+        if (target.scheme, target.port) == (feeding, url.port) and target.host in here:
+            raise InputError(f"{target.name} would feed {link} its own messages: use two ports")
 
 
 def _source_of(feed: Feed) -> Source:

@@ -23,8 +23,8 @@ _SCHEMES: dict[str, tuple[int | None, tuple[str, ...]]] = {
     "serve": (None, _LINE_FORMATS),
     "http": (80, _WEB_FORMATS),
     "https": (443, _WEB_FORMATS),
-    "mqtt": (1883, ("json", "nmea", "aiscatcher")),
-    "mqtts": (8883, ("json", "nmea", "aiscatcher")),
+    "mqtt": (1883, ("json", "nmea", "aiscatcher", "bursts")),
+    "mqtts": (8883, ("json", "nmea", "aiscatcher", "bursts")),
     "file": (None, ("nmea", "json", "csv", "aiscatcher")),
 }
 _WITH_PATH_AND_LOGIN = ("http", "https", "mqtt", "mqtts")
@@ -71,7 +71,7 @@ class Destination:
 
     @property
     def needs_records(self) -> bool:
-        return self.format != "nmea" or self.options.filters
+        return self.format not in ("nmea", "bursts") or self.options.filters
 
     @property
     def is_compressed(self) -> bool:

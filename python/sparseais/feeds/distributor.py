@@ -6,6 +6,7 @@ import time
 import weakref
 from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import compress
 from typing import Any, NamedTuple
 
@@ -18,6 +19,9 @@ from .link import Item, Link
 
 # Whoever gets NMEA without a time takes it for the present. A minute is 600 m at 20 knots.
 UNDATED_MAX_AGE_S = 60
+USUAL_QUEUE = 10_000
+# A quarter of an hour with every slot of both channels full, in some 35 MB.
+BURSTS_QUEUE = 70_000
 
 
 class _Route(NamedTuple):
@@ -47,6 +51,8 @@ class Distributor:
         self.remote: list[Feed] = []
         self.local: list[Feed] = []
         self._routes: list[_Route] = []
+        #: Those of the remote that take bursts, which `deliver` does not give them.
+        self._for_hubs: list[Feed] = []
         weakref.finalize(self, _close, self.remote, self.local)
         station = station or Station()
         names: Counter[str] = Counter()
@@ -57,18 +63,35 @@ class Distributor:
             local, own_tag = target.scheme == "file", target.tag(tag)
             try:
                 passes = _filter(target, station)
-                link = _link(target, station)
+                link = _link(target, station, own_tag or tag)
             except InputError as error:
                 raise InputError(str(error) if local else f"{name}: {error}") from None
             max_age_s = _max_age_s(target, own_tag, live)
             told = notify if tell_of_files or not local else None
-            feed = Feed(name, link, live, target.options.queue, max_age_s, told)
+            for_hub = target.format == "bursts"
+            limit = target.options.queue or (BURSTS_QUEUE if for_hub else USUAL_QUEUE)
+            feed = Feed(name, link, live, limit, max_age_s, told)
             (self.local if local else self.remote).append(feed)
-            self._routes.append(_Route(feed, target.format, own_tag, passes))
+            if for_hub:
+                self._for_hubs.append(feed)
+            else:
+                self._routes.append(_Route(feed, target.format, own_tag, passes))
 
     @property
     def feeds(self) -> list[Feed]:
         return [*self.remote, *self.local]
+
+    @property
+    def takes_messages(self) -> bool:
+        return bool(self._routes)
+
+    def burst_sender(self) -> Any:
+        """The block for the feeds that take bursts, or None if there are none."""
+        if not self._for_hubs:
+            return None
+        from .bursts import burst_sender
+
+        return burst_sender(self._for_hubs, partial(_flush, self._for_hubs))
 
     def deliver(self, batch: Batch) -> None:
         for route in self._routes:
@@ -83,11 +106,15 @@ class Distributor:
 
     def flush(self) -> None:
         """Returns when every feed has sent what it holds, has failed, or is late."""
-        start = time.monotonic()
-        for feed in self.feeds:
-            feed.hurry()
-        for feed in self.feeds:
-            feed.wait(start)
+        _flush([route.feed for route in self._routes])
+
+
+def _flush(feeds: list[Feed]) -> None:
+    start = time.monotonic()
+    for feed in feeds:
+        feed.hurry()
+    for feed in feeds:
+        feed.wait(start)
 
 
 def _items(route: _Route, batch: Batch) -> list[Item]:
@@ -125,7 +152,7 @@ def _filter(target: Destination, station: Station) -> Callable[[Record], bool] |
     return Filter(target.options, station).passes
 
 
-def _link(target: Destination, station: Station) -> Link:
+def _link(target: Destination, station: Station, tag: str) -> Link:
     scheme = target.scheme
     if scheme == "file":
         from .logs import LogLink
@@ -140,7 +167,13 @@ def _link(target: Destination, station: Station) -> Link:
         from .posting import HttpLink
 
         return HttpLink(target, station, context)
+    if target.format == "bursts":
+        from .bursts import BurstLink
+
+        return BurstLink(target, context, station, tag)
     if scheme.startswith("mqtt"):
+        if target.options.position:
+            raise InputError("over MQTT, position applies only to format=bursts")
         from .mqtt import MqttLink
 
         return MqttLink(target, context)

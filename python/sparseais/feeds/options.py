@@ -29,7 +29,7 @@ class Options:
 
     format: str | None = None
     tag: str | None = None
-    queue: int = 10_000
+    queue: int | None = None
     max_age: float | None = None
 
     types: Ranges = ()
@@ -49,7 +49,7 @@ class Options:
     id: str | None = None
     period: float | None = None
     gzip: bool = False
-    position: bool = False
+    position: bool | None = None
     qos: int = 1
     retain: bool = False
 
@@ -136,7 +136,8 @@ _KINDS: dict[str, _Kind] = {
     **dict.fromkeys(("ca", "cert", "key"), (str, "", _TLS)),
     "id": (str, "", (*_WEB, *_MQTT)),
     "period": (*_TIME, _WEB),
-    **dict.fromkeys(("gzip", "position"), (*_ON_OR_OFF, _WEB)),
+    "gzip": (*_ON_OR_OFF, _WEB),
+    "position": (*_ON_OR_OFF, (*_WEB, *_MQTT)),
     "qos": (_whole(0, 2), "0, 1 or 2", _MQTT),
     "retain": (*_ON_OR_OFF, _MQTT),
 }

@@ -53,6 +53,10 @@ class Settings:
     #: A file from `sparseais train`, for the archive's codes.
     dictionary: str | None = None
 
+    @property
+    def sends_bursts(self) -> bool:
+        return any(parse_url(url).format == "bursts" for url in self.send)
+
     def destinations(self) -> list[Destination]:
         format = "json" if self.json else "nmea"
         return [
@@ -119,8 +123,10 @@ class Outputs:
         """What one chain connects, each by its port "bursts". Read it once, after `watch`."""
         self._batcher.extra = self.extra
         blocks = [*self._line_sinks.values()]
-        if self._distributor.feeds or self._batcher.watchers:
-            unhurried = self.live and not self._distributor.feeds
+        if sender := self._distributor.burst_sender():
+            blocks.append(sender)
+        if self._distributor.takes_messages or self._batcher.watchers:
+            unhurried = self.live and not self._distributor.takes_messages
             take = (
                 _Gatherer(self._gather_s, self._ending) if unhurried else self._distributor.deliver
             )

@@ -43,6 +43,8 @@ class LogMessage(NamedTuple):
     #: Who heard it, if the log says.
     station: str
     own_ship: bool
+    #: At the end of `payload`, which its sentences did not carry.
+    spare_bits: int = 0
 
 
 class _Bytes(io.RawIOBase):

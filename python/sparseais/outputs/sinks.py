@@ -57,7 +57,10 @@ def _sink(target: Destination, tag: str, live: bool, extra: Mapping[str, Any] | 
 
         batcher.watchers.append(Ships(detail=False).hear)
     distributor = Distributor([target], tag, live, gr.logger("feed").warn, tell_of_files=True)
-    block, (feed,) = batcher.block(distributor.deliver, distributor.flush), distributor.feeds
+    (feed,) = distributor.feeds
+    block = distributor.burst_sender() or batcher.block(distributor.deliver, distributor.flush)
+    # Its feeds close when it is gone.
+    block.distributor = distributor
     block.status = feed.status
     block.missed = lambda: feed.status().missed
     block.error = lambda: feed.errno

@@ -89,6 +89,8 @@ def command(
         if not settings.quiet:
             say(line)
 
+    if settings.sends_bursts and (len(files) > 1 or jobs is not None or scheduler is not None):
+        raise InputError("format=bursts takes one input, and no --jobs: give `hub` the archives")
     if jobs is not None or scheduler is not None:
         if real_time or memory_file not in (None, os.devnull):
             raise InputError(
@@ -142,8 +144,9 @@ def _inputs(
     copy = settings.archive
     if copy and os.path.exists(copy) and os.path.samefile(path, copy):
         raise InputError(f"{path} cannot be replayed into itself; give --archive another file")
+    with_samples = bool(copy) or settings.sends_bursts
     with Archive(path):
-        return [lambda: Replay(path, archive_source(path, redemodulate, selection, bool(copy)))]
+        return [lambda: Replay(path, archive_source(path, redemodulate, selection, with_samples))]
 
 
 def _refuse_to_append(path: str, settings: Settings) -> None:

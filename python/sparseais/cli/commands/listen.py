@@ -4,7 +4,6 @@
 from dataclasses import replace
 from pathlib import Path
 from typing import Literal
-from urllib.parse import urlsplit
 
 import click
 
@@ -16,7 +15,7 @@ from ...logs import is_link, nmea_source
 from ...radios import Tuning, find_radio
 from ...recordings import Hints
 from ...station import MAX_ANTENNAS
-from ..live import LiveStation
+from ..live import LiveStation, refuse_loop
 from ..opening import open_file
 from ..parameters import HERTZ
 from ..receiving import receiving_options
@@ -107,7 +106,7 @@ def command(
         if tuned or hints != Hints():
             raise InputError(f"{source} gives NMEA, so a radio's or a pipe's options do not apply")
         block = nmea_source(source, station_name(settings), baud, station.say)
-        _refuse_loop(block.input.name, settings)
+        refuse_loop(block.input.name, settings)
         station.receive(Awaited(block.input.name), lambda: Nmea.of(block))
     elif baud:
         raise InputError("--baud applies only to a serial port")
@@ -123,16 +122,6 @@ def command(
     else:
         tuning = Tuning(rate, freq or Tuning.freq, gain, channels, ppm, bias_tee)
         station.receive_radio(find_radio(source, tuning))
-
-
-def _refuse_loop(link: str, settings: Settings) -> None:
-    """Each message would go round for ever, and flood every other destination."""
-    here = ("localhost", "127.0.0.1", "::1", "0.0.0.0", "::")
-    url = urlsplit(link)
-    feeding = {"udp": "udp", "tcp": "serve"}.get(url.scheme)
-    for target in settings.destinations() if feeding and url.hostname in here else ():
-        if (target.scheme, target.port) == (feeding, url.port) and target.host in here:
-            raise InputError(f"{target.name} would feed {link} its own messages: use two ports")
 
 
 def _open_pipe(path: str, hints: Hints, settings: Settings) -> Source | Nmea:

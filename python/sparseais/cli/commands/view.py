@@ -10,6 +10,7 @@ from ...archive import Selection
 from ...flowgraph import on_stop_signals
 from ...station import Station
 from ...web.server import Listener, serving
+from ...web.site import Site
 from ...web.survey import Survey
 from ..streams import say
 from ..surveying import show_progress, survey_options, tell_of
@@ -31,7 +32,11 @@ def command(
     listener = Listener(web)
     survey = Survey(files, selection, station, bursts, show_progress)
     say(f"{survey.title}: {tell_of(survey)}")
+    serve_until_stopped(listener, survey)
+
+
+def serve_until_stopped(listener: Listener, site: Site) -> None:
     endings: SimpleQueue[None] = SimpleQueue()
-    with on_stop_signals(lambda: endings.put(None)), serving(listener, survey):
+    with on_stop_signals(lambda: endings.put(None)), serving(listener, site):
         say(f"The map is at {listener.url}")
         endings.get()
