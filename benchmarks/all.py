@@ -6,12 +6,26 @@ import subprocess
 import sys
 from pathlib import Path
 
-WITH_PEER = ["receiver", "sensitivity", "interference", "false_messages", "decode", "audio", "logs"]
+WITH_PEER = [
+    "receiver",
+    "sensitivity",
+    "interference",
+    "false_messages",
+    "decode",
+    "audio",
+    "logs",
+    "live_cpu",
+]
 OTHERS = [
     "listen",
+    "gain",
+    "feeds",
+    "web",
+    "batches",
     "simulator",
     "sparse",
     "archive",
+    "archive_wear",
     "doa",
     "doa_accuracy",
     "bearings",
