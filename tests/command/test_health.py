@@ -6,10 +6,12 @@ import re
 import socket
 import struct
 import time
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from gnuradio import sparseais
+from gnuradio.sparseais.flowgraph import Source, monitor
 from gnuradio.sparseais.flowgraph.health import Health, Input, Totals
 from support.listening import Process, wait_until
 
@@ -64,6 +66,21 @@ def test_a_quiet_coast_is_not_nagged(mean_gap_s):
 
 def test_a_trouble_that_comes_and_goes_is_told_less_and_less():
     assert len(lines_for(([TROUBLES["clipped"]] * 20 + [SOUND] * 40) * 200)) <= 13
+
+
+def test_a_pipe_that_stalls_is_told_of(monkeypatch):
+    now, heard, lines = [0.0], sparseais.receiver(96e3).status(), []
+    monkeypatch.setattr(monitor, "time", SimpleNamespace(monotonic=lambda: now[0]))
+    status = SimpleNamespace(**{key: getattr(heard, key) for key in dir(heard) if key[0] != "_"})
+    pipe = Source("pipe", [], 96e3, live=True, piped=True)
+    watch = monitor.Monitor(pipe, SimpleNamespace(status=lambda: status), "", lines.append)
+    states = []
+    for now[0] in range(1, 41):
+        status.samples += 0 if 5 < now[0] < 35 else 96_000
+        watch.look()
+        states.append(watch.status()["health"])
+    assert [second for second, state in enumerate(states, 1) if state == "down"] == [*range(15, 35)]
+    assert len(lines) == 2 and "no samples" in lines[0]
 
 
 def test_listen_tells_of_each_trouble_and_gives_statistics(command):

@@ -19,6 +19,8 @@ TRIM_PERIOD_S = 60
 LOOK_PERIOD_S = 2.0
 # For a pipe that runs faster than the clock.
 SHORTEST_LOOK_PERIOD_S = 0.02
+# No program that pipes samples buffers for so long.
+STALL_S = 10
 BIT_RATE = 9600
 
 
@@ -60,6 +62,8 @@ class Monitor:
         #: Uptime and totals at each look of the last period.
         self._lately = deque([(0.0, Totals())])
         self._looked_s = self._trimmed_s = 0.0
+        self._samples_came_s = 0.0
+        self._stall: str | None = None
         self._told = self._lately[0]
         self._told_counters: dict[str, int] = {}
 
@@ -69,6 +73,9 @@ class Monitor:
         passed_s, self._looked_s = clock_s - self._looked_s, clock_s
         self._connected_s += 0 if self._source.trouble() else passed_s
         totals = self._totals()
+        # A radio notices this itself, and audio behind a squelch is silent by design.
+        if self._health.input.kind == "pipe":
+            self._watch_pipe(totals.seconds > self._lately[-1][1].seconds, clock_s)
         self._health.input = replace(self._health.input, gain_follows=self._source.gain()[1])
         if line := self._health.update(totals):
             self._notify(f"{self._source.name}: {line}")
@@ -89,7 +96,7 @@ class Monitor:
     def status(self) -> dict[str, Any]:
         """Ready for JSON. What the source cannot tell is None."""
         then_s, then = self._lately[0]
-        totals, trouble = self._totals(), self._source.trouble()
+        totals, trouble = self._totals(), self._source.trouble() or self._stall
         uptime_s = max(time.monotonic() - self._started, totals.seconds)
         heard = self._receiver.status() if self._receiver else None
         measured = heard and self._health.input.kind != "audio"
@@ -111,6 +118,16 @@ class Monitor:
             "clipped_share": _rounded(self._health.clipped_share, 4),
             "counters": dict(self._source.counters()),
         }
+
+    def _watch_pipe(self, samples_came: bool, clock_s: float) -> None:
+        """Health counts time in samples, so it cannot see them stop."""
+        if samples_came:
+            if self._stall:
+                self._notify(f"{self._source.name}: samples are coming now")
+            self._samples_came_s, self._stall = clock_s, None
+        elif not self._stall and clock_s - self._samples_came_s >= STALL_S:
+            self._stall = "no samples are coming; check the program that writes to the pipe"
+            self._notify(f"{self._source.name}: {self._stall}")
 
     def _totals(self) -> Totals:
         if not isinstance(self._source, Source):
