@@ -244,6 +244,23 @@ def test_a_wav_s_start_time(tmp_path, name, auxi, seconds, sigma_s):
     assert tagged(tags, "rx_time") + tagged(tags, "clock_sigma_s") == [(0, seconds), (0, sigma_s)]
 
 
+@pytest.mark.parametrize("side", ["before", "after"])
+@pytest.mark.parametrize(("name", "first_s"), [("a.wav", 7200.25), ("a_20250630_120000Z.wav", 0)])
+def test_joined_wavs_keep_their_own_start_times(tmp_path, side, name, first_s):
+    parts = (wav(bytes(400), **{side: chunk(b"auxi", auxi_at(h))}) for h in (14, 14, 18, 9))
+    (tmp_path / name).write_bytes(b"".join(parts))
+    start = NOON + first_s
+    dates = [(0, start), (200, start + 4 * 3600), (300, start - 5 * 3600)]
+    assert tagged(play(tmp_path / name)[2], "rx_time") == dates
+
+
+@pytest.mark.parametrize(("typed", "meant"), [("int16", "ci16_le"), ("float32", "cf32_le")])
+def test_a_real_format_is_not_blamed_on_the_file(tmp_path, typed, meant):
+    (tmp_path / "a.bin").write_bytes(bytes(400))
+    with pytest.raises(InputError, match=f"for I/Q pass --format {meant}"):
+        open_recordings(tmp_path / "a.bin", Hints(96e3, format=typed))
+
+
 def sdriq(samples, bits, start):
     header = struct.pack("<IQQII", 96_000, 161_990_000, start, bits, 0)
     values = np.rint(samples.view(float) * 2 ** (bits - 1)).astype("<i2" if bits == 16 else "<i4")

@@ -89,6 +89,12 @@ def _open_standard_input(hints: Hints, head: bytes | None) -> Recording:
 
 def _as_asked(recording: Recording, hints: Hints) -> Recording:
     """Two sides of audio are stored as I and Q are, so only the user can tell which they are."""
+    if recording.audio and not hints.audio and hints.format:
+        pairs = "c" + sparseais.SampleFormat(hints.format).name[1:]
+        raise InputError(
+            f"--format {hints.format} means real samples; for I/Q pass --format {pairs}, "
+            "and for discriminator audio --audio"
+        )
     if recording.audio and not hints.audio:
         raise InputError(
             f"{recording.name} holds real samples, not I/Q; for discriminator audio pass --audio"

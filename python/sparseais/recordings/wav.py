@@ -10,9 +10,11 @@ import os
 import re
 import struct
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from ..errors import InputError
 from .auxi import read_auxi
+from .dates import SECOND_NS, Date, date_at
 from .names import read_name
 from .recording import Capture, Dataset, Hints, Recording, frame_bytes
 
@@ -25,14 +27,26 @@ _VALUE_TYPES = {
     (_FLOAT, 4): "f32_le",
     (_FLOAT, 8): "f64_le",
 }
+_FILE_STARTS = (b"RIFF", b"RF64", b"BW64")
 _CHUNK = struct.Struct("<4sI")
 _MAX_HEADER_CHUNK = 1 << 24
 _MAX_CHUNKS = 1000
 _LAYOUT_BYTES = 16
+# Starts are stamped by a PC's clock, some in whole seconds. Within this, two files are one run.
+_SEAMLESS_NS = 2 * SECOND_NS
+
+
+@dataclass
+class _Part:
+    """A data chunk, with the "auxi" of its file if it is that file's first."""
+
+    first_byte: int
+    size: int
+    auxi: bytes
 
 
 def is_wav(start: bytes) -> bool:
-    return start[:4] in (b"RIFF", b"RF64", b"BW64") and start[8:12] == b"WAVE"
+    return start[:4] in _FILE_STARTS and start[8:12] == b"WAVE"
 
 
 def open_wav(path: str, file: io.FileIO, hints: Hints) -> Recording:
@@ -58,13 +72,9 @@ def open_wav(path: str, file: io.FileIO, hints: Hints) -> Recording:
         raise InputError(f"{title} does not say its sample rate; pass --rate HZ")
 
     name = read_name(path)
-    center, date = read_auxi(chunks.get(b"auxi", b""), name.date)
-    captures = [Capture()]
-    if file.seekable():
-        frame = frame_bytes(format, channels)
-        captures = []
-        for first_byte, size in _data_chunks(file, declared, chunks, title):
-            captures.append(Capture(first_byte, size // frame, None if captures else date))
+    parts = _data_chunks(file, declared, chunks, title) if file.seekable() else []
+    center, date = read_auxi(parts[0].auxi if parts else chunks.get(b"auxi", b""), name.date)
+    captures = [*_captures(parts, frame_bytes(format, channels), rate, date)] or [Capture()]
     center = hints.center_freq or center or name.center_freq()
     return Recording(title, (Dataset(path, format, channels, tuple(captures)),), rate, center)
 
@@ -91,24 +101,48 @@ def _header_chunks(file: io.FileIO) -> Iterator[tuple[bytes, bytes]]:
 
 def _data_chunks(
     file: io.FileIO, declared: int, header: dict[bytes, bytes], title: str
-) -> Iterator[tuple[int, int]]:
-    """The first byte and size of each, also where whole files were joined end to end.
+) -> list[_Part]:
+    """All of them, also where whole files were joined end to end.
 
     A killed recorder leaves the size 0 or stale, and past 4 GiB it wraps. So a size counts only if
     another chunk follows the samples.
     """
     length = os.fstat(file.fileno()).st_size
     start, size, name = file.tell(), declared, b"data"
+    parts: list[_Part] = []
+    auxi, first_of_file = header.get(b"auxi", b""), 0
     while True:
         following = start + size + size % 2
         chunk = _chunk_at(file, following, length)
         if name == b"data":
-            yield start, size if chunk else length - start
-        elif name in header and _differs(name, os.pread(file.fileno(), size, start), header):
-            raise InputError(f"{title} joins WAVs of different formats or centres; decode each")
+            parts.append(_Part(start, size if chunk else length - start, b""))
+        elif name in _FILE_STARTS:
+            auxi, first_of_file = b"", len(parts)
+        elif name in (b"fmt ", b"auxi"):
+            body = os.pread(file.fileno(), size, start)
+            if _differs(name, body, header.setdefault(name, body)):
+                raise InputError(f"{title} joins WAVs of different formats or centres; decode each")
+            auxi = body if name == b"auxi" else auxi
+        # It may come before or after the samples.
+        if first_of_file < len(parts):
+            parts[first_of_file].auxi = auxi
         if not chunk:
-            return
+            return parts
         start, (name, size) = following + _CHUNK.size, chunk
+
+
+def _captures(parts: list[_Part], frame: int, rate: float, date: Date | None) -> Iterator[Capture]:
+    """`date` is the first one's. The others' stamps count from its stamp, whatever their zone."""
+    stamps = [read_auxi(part.auxi, None).date for part in parts]
+    expected_ns = 0
+    for part, stamp in zip(parts, stamps, strict=True):
+        own = date if part is parts[0] else None
+        if date and stamp and stamps[0]:
+            since_ns = stamp.unix_ns - stamps[0].unix_ns
+            if abs(since_ns - expected_ns) > _SEAMLESS_NS:
+                own, expected_ns = date_at(date.unix_ns + since_ns, date.sigma_s), since_ns
+        yield Capture(part.first_byte, part.size // frame, own)
+        expected_ns += round(part.size // frame / rate * SECOND_NS)
 
 
 def _chunk_at(file: io.FileIO, at: int, length: int) -> tuple[bytes, int] | None:
@@ -123,7 +157,7 @@ def _chunk_at(file: io.FileIO, at: int, length: int) -> tuple[bytes, int] | None
     return (name, size) if fits or name == b"data" else None
 
 
-def _differs(name: bytes, body: bytes, header: dict[bytes, bytes]) -> bool:
+def _differs(name: bytes, body: bytes, first: bytes) -> bool:
     if name == b"auxi":
-        return read_auxi(body, None).center_freq != read_auxi(header[name], None).center_freq
-    return name == b"fmt " and body[:_LAYOUT_BYTES] != header[name][:_LAYOUT_BYTES]
+        return read_auxi(body, None).center_freq != read_auxi(first, None).center_freq
+    return name == b"fmt " and body[:_LAYOUT_BYTES] != first[:_LAYOUT_BYTES]
