@@ -12,6 +12,7 @@ from ..errors import InputError
 from ..message_block import MessageBlock
 from ..sparseais_python import Backlog, end_stream
 from .layout import PathLike
+from .omissions import omissions
 from .reader import Archive, Record
 from .replay import Replay
 from .selection import EVERYTHING, Selection
@@ -42,6 +43,7 @@ class archive_source(MessageBlock):
         self._replay = Replay(bool(redemodulate), bool(samples))
         self._bursts, self._codes = self.add_output("bursts"), self.add_output("codes")
         self._span = self._archive.span(selection)
+        self._omissions = omissions(self._archive, selection)
         self._at = self._span.start
         self._finishing = False
         self._thread: threading.Thread | None = None
@@ -75,7 +77,7 @@ class archive_source(MessageBlock):
             lines.append(damage)
         if replay.damaged:
             lines.append(f"the waveforms of {replay.damaged:,} records are damaged")
-        return lines
+        return lines + self._omissions
 
     def _run(self) -> None:
         try:

@@ -3,6 +3,7 @@
 
 import json
 import os
+import re
 import shutil
 import sqlite3
 import time
@@ -22,6 +23,10 @@ LOG_BYTES = 2 << 20
 _RESUME_FACTOR = 1.25
 # A failed burst of one slot, with its row.
 _RECORD_BYTES = 400
+
+_OTHER_FORMAT = re.compile(
+    r"\.(nmea|csv|(nd|geo)?json|jsonl|html|sigmf(-meta|-data)?|wav|gz|xz|bz2|zst|zip)$", re.I
+)
 
 _INSERT = f"INSERT INTO bursts VALUES (?{', ?' * 21})"
 
@@ -63,6 +68,11 @@ class ArchiveWriter:
         self._settings: tuple[float, int] | None = None
         if not layout.is_archive(path) and not _is_blank(path):
             raise InputError(f"{path} exists and is not an archive, so it was left alone")
+        if not os.path.exists(path) and (named := _OTHER_FORMAT.search(os.fspath(path))):
+            raise InputError(
+                f"an archive is SQLite, not {named[0]}: name it .sqlite. Use --output for a log, "
+                "and `sparseais archive export` for CSV, GeoJSON or SigMF"
+            )
         # If it is locked, the first write tries again.
         with suppress(LockedError), self._failures():
             self._database = layout.connect(path, "mode=rwc")

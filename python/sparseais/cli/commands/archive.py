@@ -8,8 +8,8 @@ from typing import Any
 import click
 
 from ...archive import Archive, Selection
+from ...archive.omissions import omissions
 from ...archive.sigmf_export import utc_text
-from ...archive.waiting import waiting_files
 from ...errors import InputError
 from ...sparseais_python import CHANNEL_HZ
 from ...units import counted
@@ -21,6 +21,7 @@ _TOTALS = {
     "ships": "count(DISTINCT mmsi)",
     "runs": "count(DISTINCT run)",
     **{f"channel_{c.lower()}": f"count(CASE channel WHEN '{c}' THEN 1 END)" for c in CHANNEL_HZ},
+    "undated": "count(*) - count(nullif(unix_time + 0, 0))",
     "code_bytes": "coalesce(sum(length(code)), 0)",
     "first_toa_s": "min(toa_s + 0)",
     "last_toa_s": "max(toa_s + 0)",
@@ -44,13 +45,22 @@ def info(path: str, selection: Selection, verify: bool, as_json: bool) -> None:
     with Archive(path) as archive:
         if verify:
             _verify(archive, selection)
-        values = archive.aggregate(", ".join(_TOTALS.values()), selection)
+        _tell_omissions(archive, selection)
+        try:
+            values = archive.aggregate(", ".join(_TOTALS.values()), selection)
+        except InputError:
+            # SQLite's own words do not say that most of the file can still be read.
+            _verify(archive, selection)
+            raise
     files = filter(os.path.exists, (path, f"{path}-wal"))
     totals = {"format": archive.version, "file_bytes": sum(map(os.path.getsize, files))}
     totals.update(zip(_TOTALS, values, strict=True))
     click.echo(json.dumps(totals) if as_json else _described(totals, selection == Selection()))
-    for file in waiting_files(path):
-        click.echo(f"more bursts wait in {file}; the archive's writer moves them over", err=True)
+
+
+def _tell_omissions(archive: Archive, selection: Selection) -> None:
+    for line in omissions(archive, selection):
+        click.echo(line, err=True)
 
 
 def _verify(archive: Archive, selection: Selection) -> None:
@@ -72,6 +82,8 @@ def _described(totals: dict[str, Any], is_whole: bool) -> str:
     if totals["first_unix_time"]:
         ends = totals["first_unix_time"], totals["last_unix_time"]
         rows["time"] = " to ".join(utc_text(end) or f"{end:g} s" for end in ends)
+        if totals["undated"]:
+            rows["time"] += f", and {counted(totals['undated'], 'burst')} without a date"
     elif bursts:
         rows["time"] = f"{totals['first_toa_s']:.3f} to {totals['last_toa_s']:.3f} s"
     for name, key in (("codes", "code_bytes"), ("file", "file_bytes")):
@@ -97,6 +109,7 @@ def export_command(path: str, output: str, selection: Selection, force: bool) ->
     from ...archive.export import export, unit
 
     with Archive(path) as archive:
+        _tell_omissions(archive, selection)
         count = export(archive, output, selection, force)
     damage = f"; {archive.damage()}" if archive.damage() else ""
     click.echo(f"{counted(count, unit(output))} exported{damage}", err=True)

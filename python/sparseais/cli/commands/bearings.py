@@ -10,6 +10,7 @@ from typing import Any
 import click
 
 from ...archive import Archive, Selection
+from ...archive.omissions import omissions
 from ...errors import InputError
 from ...locate import Fix, relocate
 from ...locate.relocating import LONGEST_S
@@ -38,6 +39,8 @@ def command(path: str, station_path: str | None, selection: Selection) -> None:
         stations = {run.id: given or _stored(run.station) for run in archive.runs()}
         if not given and not any(stations.values()):
             raise InputError(f"{path} was made without an array's positions: pass --station")
+        for line in omissions(archive, selection):
+            click.echo(line, err=True)
         # Bursts that were not asked for calibrate too.
         records = archive.records(selection.widened(LONGEST_S))
         for run, group in groupby(records, lambda record: record.run):
