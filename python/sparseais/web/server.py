@@ -179,6 +179,9 @@ class _Server(httpserver.HTTPServer):
 
 
 def _routes(site: Site) -> list[Any]:
+    # Once: it takes several megabytes to make.
+    page = render(site.title)
+
     def tile(*numbers: str) -> object:
         zoom, x, y = map(int, numbers)
         return coast.tile(zoom, x, y) if zoom in coast.LEVELS and max(x, y) < 2**zoom else _MISSING
@@ -189,7 +192,7 @@ def _routes(site: Site) -> list[Any]:
         return metrics(site)
 
     routes: list[tuple[str, Maker, str]] = [
-        ("/", lambda: render(site.title), "text/html; charset=utf-8"),
+        ("/", lambda: page, "text/html; charset=utf-8"),
         ("/metrics", metrics, "text/plain; version=0.0.4; charset=utf-8"),
         (r"/api/ships\.geojson", site.points, "application/geo+json"),
         ("/api/status", site.status, _JSON),
