@@ -86,3 +86,8 @@ def test_secrets_stay_out_of_the_process_list_and_the_log(command):
     assert "401 Unauthorized" in err and "Connection refused" in err
     assert f"http://127.0.0.1:{web.port} missed 3 messages" in err
     assert "hunter" not in err
+
+
+def test_a_wrong_keep_says_what_is_right(cli, tmp_path):
+    refused = cli("decode", "-", "--archive", tmp_path / "a.sqlite", "--keep", "30", fails=True)
+    assert "not an age" in refused.stderr

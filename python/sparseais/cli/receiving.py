@@ -68,7 +68,10 @@ def _as_typed(key: str, param: click.Parameter, value: Any, folder: str) -> Any:
 def _keep(text: str) -> Any:
     from ..archive.keep import parse_keep
 
-    return parse_keep(text)
+    try:
+        return parse_keep(text)
+    except InputError as error:
+        raise click.BadParameter(str(error)) from None
 
 
 _OPTIONS = (
