@@ -8,11 +8,14 @@ import subprocess
 import tempfile
 import time
 from collections import Counter
+from operator import itemgetter
 from pathlib import Path
 
 from timing import COMMAND, run_command
 
 SLOTS_PER_S = 37.5
+# The faster counts.
+RUNS = 2
 FLEET = ["--rate", 96_000, "--schedule", "standard", "--ships", 150, "--carrier-spread-hz", 300]
 SCENES = {
     "strong": [*FLEET, "--ebn0-db", 12, "--ebn0-span-db", 20],
@@ -42,8 +45,11 @@ def decode(cores: int, folder: Path, *arguments: object) -> tuple[float, Counter
 
 
 def compare(title: str, jobs: int, folder: Path, *arguments: object) -> None:
-    one_s, single = decode(1, folder, *arguments)
-    two_s, shared = decode(2, folder, *arguments, "--jobs", jobs)
+    ones, twos = [], []
+    for _ in range(RUNS):
+        ones.append(decode(1, folder, *arguments))
+        twos.append(decode(2, folder, *arguments, "--jobs", jobs))
+    (one_s, single), (two_s, shared) = (min(runs, key=itemgetter(0)) for runs in (ones, twos))
     print(
         f"{title:28} {one_s:5.1f} s, {two_s:5.1f} s, {one_s / two_s:.2f} times; "
         f"{single.total():,} messages, {(single - shared).total()} missed, "

@@ -11,8 +11,9 @@ from ..recordings import Recording
 SHORTEST_PIECE_S = 45
 # The most that a stop or a lost worker costs.
 LONGEST_PIECE_S = 4 * 3600
-# A piece runs on past its cut, so the cut comes early by this share of the piece, up to a limit.
-_OVERLAP_SHARE, _LONGEST_OVERLAP_S = 0.03, 200
+# A piece runs on past its cut, and is written while the next one ends. So the cut comes early by
+# this share of the piece, up to a limit.
+_OVERLAP_SHARE, _LONGEST_OVERLAP_S = 0.06, 250
 # A worker may end this much after the others, since each cut has a price too.
 _SLACK = 0.04
 
