@@ -207,3 +207,8 @@ def test_a_foreign_memory_file_is_named_and_left_alone(cli, harbour, tmp_path):
     done = cli("decode", harbour.path, "--memory-file", tmp_path / "notes", "-q")
     assert done.stderr.count("is no ship memory") == 1
     assert (tmp_path / "notes").read_text() == "mine"
+
+
+def test_the_memory_does_not_replace_an_output(cli, harbour, tmp_path):
+    arguments = "-o", tmp_path / "new", "--memory-file", tmp_path / "new"
+    assert "--memory-file must not" in cli("decode", harbour.path, *arguments, fails=True).stderr

@@ -49,6 +49,8 @@ def read(tmp_path):
         (f"2024/02/29 12:00:04 {REPORT}", 4, ""),
         (f"29.02.2024 12:00:05;{REPORT}", 5, ""),
         (f"2024-02-29 12:00:05 PM {REPORT}", 5, ""),
+        (f"2024-02-29 13:00:00 CET {REPORT}", 0, ""),
+        (f"2024-02-29 14:00:00 GMT+0200 {REPORT}", 0, ""),
         (f"29 Feb 2024 12:00:05,{REPORT}", 5, ""),
         (f"{REPORT},{NOON}", 0, ""),
         (f"{REPORT},d-106,S9999,t120000.00,T00.1,r003669945,{NOON}", 0, "r003669945"),
@@ -207,7 +209,11 @@ def test_json_has_the_time_and_the_station_but_no_level(cli, tmp_path):
 
 @pytest.mark.parametrize(
     ("stamp", "remark"),
-    [("2024-02-29 14:00:00", "+2 h from its base stations"), ("01/02/2024 12:00:00", "01/02/2024")],
+    [
+        ("2024-02-29 14:00:00", "+2 h from its base stations"),
+        ("01/02/2024 12:00:00", "01/02/2024"),
+        ("2024-02-29 06:00:00 CST", "06:00:00 CST, which"),
+    ],
 )
 def test_doubtful_stamps_are_named(cli, stamp, remark):
     line = f"{stamp} {base_report(2_440_000, NOON)}"

@@ -15,7 +15,7 @@ struct LogCounts {
     std::uint64_t other_lines = 0;
     /// The first bad line's number, and what is wrong with it.
     std::string first_fault;
-    /// The first date whose day and month could be either way round.
+    /// The first date that could be read in several ways.
     std::string ambiguous_date;
     /// The greatest `toa_s`.
     double span_s = 0;

@@ -100,8 +100,19 @@ std::int64_t unix_time(Text text)
     return seconds >= first_unix_s && seconds <= last_unix_s ? seconds * ns_per_s + ns : 0;
 }
 
-std::int64_t zone_offset_s(Scanner in)
+/// Nothing for a name such as CST or IST, which several zones share.
+std::optional<std::int64_t> zone_offset_s(Scanner in)
 {
+    constexpr std::pair<Text, int> hours_by_name[] = {{"WET", 0},  {"WEST", 1}, {"CET", 1},
+                                                      {"CEST", 2}, {"EET", 2},  {"EEST", 3}};
+    const Text name = in.rest.substr(0, in.rest.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ"));
+    for (const auto& [known, hours] : hours_by_name)
+        if (name == known)
+            return hours * 3600;
+    if (name == "GMT" || name == "UTC")
+        in.rest.remove_prefix(name.size());
+    else if ((name.size() == 3 || name.size() == 4) && name.back() == 'T')
+        return std::nullopt;
     const int sign = in.skip("+") ? 1 : in.skip("-") ? -1 : 0;
     const std::int64_t hours = in.number(2, 2);
     in.skip(":");
@@ -125,7 +136,7 @@ std::int64_t month_by_name(Scanner& in)
 
 /// 2024-01-31T12:00:00.5+01:00 and its relatives, 20240131120000, and a time after 31.01.2024 or
 /// 31 Jan 2024.
-std::int64_t calendar_time(Text text)
+std::int64_t calendar_time(Text text, Text& ambiguous)
 {
     Scanner in{text};
     Moment moment;
@@ -147,10 +158,16 @@ std::int64_t calendar_time(Text text)
     }
     moment.read_time_of_day(in);
     in.skip(" ");
-    if (const Text half = in.rest.substr(0, 2); half == "AM" || half == "PM")
+    if (const Text half = in.rest.substr(0, 2); half == "AM" || half == "PM") {
         moment.hour = moment.hour % 12 + (half == "PM" ? 12 : 0);
+        in.rest.remove_prefix(half.size());
+        in.skip(" ");
+    }
     const std::int64_t local = in.ok ? moment.unix_ns() : 0;
-    return local ? local - zone_offset_s(in) * ns_per_s : 0;
+    const auto offset_s = local ? zone_offset_s(in) : 0;
+    if (!offset_s)
+        ambiguous = text.substr(0, text.size() - in.rest.size() + in.rest.find('T', 2) + 1);
+    return local && offset_s ? local - *offset_s * ns_per_s : 0;
 }
 
 /// The length of a date such as 01/02/2024 or 01-02-24 at the start of the text, or 0.
@@ -176,7 +193,7 @@ void find_time(Text text, Stamp& stamp)
         if (const std::size_t length = ambiguous_date(word))
             stamp.ambiguous_date = word.substr(0, length);
         else if (!(stamp.unix_ns = unix_time(word)))
-            stamp.unix_ns = calendar_time(word);
+            stamp.unix_ns = calendar_time(word, stamp.ambiguous_date);
     }
 }
 

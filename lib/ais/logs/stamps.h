@@ -17,7 +17,8 @@ struct Stamp {
     std::string_view station;
     /// The number that a tag block gives to all fragments of one message.
     std::string_view group;
-    /// A date such as 01/02/2024, whose day and month could be either way round.
+    /// A date such as 01/02/2024, whose day and month could be either way round, or a time in
+    /// a zone such as CST.
     std::string_view ambiguous_date;
 };
 

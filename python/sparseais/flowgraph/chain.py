@@ -184,8 +184,11 @@ class Chain:
         except ValueError as error:
             raise InputError(f"{source.name}: {error}") from None
         receiver.set_station(station_name(self.outputs.settings))
-        if self._options.memory_file not in (None, os.devnull):
-            receiver.keep_memory_in(self._options.memory_file)
+        if (path := self._options.memory_file) and path != os.devnull:
+            written = filter(None, [*self.outputs.settings.files, self.outputs.settings.archive])
+            if os.path.realpath(path) in map(os.path.realpath, written):
+                raise InputError("--memory-file must not be the file of --output or --archive")
+            receiver.keep_memory_in(path)
         for edge in source.connections:
             self._top.connect(*edge)
         for number, output in enumerate(source.outputs):

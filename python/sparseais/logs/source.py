@@ -100,8 +100,8 @@ class nmea_source(MessageBlock):
             parts.append(f"which are {hours:+g} h from its base stations' UTC (local time?)")
         if counts.ambiguous_date:
             parts.append(
-                f"not by dates such as {counts.ambiguous_date}, whose day and month could be "
-                "either way round (write the year first)"
+                f"not by stamps such as {counts.ambiguous_date}, which are ambiguous "
+                "(write them as 2024-01-31T12:00:00+01:00)"
             )
         if counts.other_lines:
             parts.append(f"{counted(counts.other_lines, 'line')} without AIS")

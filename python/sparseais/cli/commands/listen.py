@@ -26,7 +26,7 @@ def gain(text: str) -> float | Literal["auto"]:
     try:
         return "auto" if text.lower() == "auto" else float(text)
     except ValueError:
-        raise ValueError(f"{text!r} is neither a number of dB nor 'auto'") from None
+        raise click.BadParameter(f"{text!r} is neither a number of dB nor 'auto'") from None
 
 
 @click.command("listen")
