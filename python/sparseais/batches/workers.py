@@ -94,13 +94,14 @@ class Cluster:
     def __init__(self, address: str, count: int) -> None:
         try:
             import distributed
+            from distributed.comm.addressing import get_address_host_port
         except ImportError:
             raise InputError(
                 "--scheduler needs Dask: pip install 'gr-sparseais[cluster]'"
             ) from None
         try:
             # Given none, Dask would start a cluster; given a malformed one, it hangs as it ends.
-            host, _ = distributed.comm.get_address_host_port(address)
+            host, _ = get_address_host_port(address)
             if not host:
                 raise ValueError("it names no host")
         except (ValueError, NotImplementedError):
