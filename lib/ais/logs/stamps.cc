@@ -24,6 +24,11 @@ std::size_t leading_digits(Text text)
     return std::find_if_not(text.begin(), text.end(), is_digit) - text.begin();
 }
 
+std::size_t leading_letters(Text text)
+{
+    return std::find_if_not(text.begin(), text.end(), is_letter) - text.begin();
+}
+
 /// Reads a text from the left. After a mismatch it is no longer `ok`.
 struct Scanner {
     Text rest;
@@ -47,11 +52,18 @@ struct Scanner {
         return value;
     }
 
+    /// As in 00,25+01:00 and 00,250 CET. Any other comma starts the next field.
+    bool at_decimal_comma() const
+    {
+        const std::size_t digits = rest.substr(0, 1) == "," ? leading_digits(rest.substr(1)) : 0;
+        return digits && digits <= 9 && rest.substr(1 + digits, 1).find_first_of("+-Z ]") == 0;
+    }
+
     /// The decimals of a second, if there are any.
     std::int64_t fraction_ns()
     {
         std::int64_t value = 0;
-        if (skip("."))
+        if (skip(at_decimal_comma() ? "," : "."))
             for (std::int64_t unit = ns_per_s / 10; leading_digits(rest); unit /= 10)
                 value += unit * number(1, 1);
         return value;
@@ -109,12 +121,13 @@ std::optional<std::int64_t> zone_offset_s(Scanner in)
     for (const auto& [known, hours] : hours_by_name)
         if (name == known)
             return hours * 3600;
-    if (name == "GMT" || name == "UTC")
+    const bool from_utc = name == "GMT" || name == "UTC";
+    if (from_utc)
         in.rest.remove_prefix(name.size());
     else if ((name.size() == 3 || name.size() == 4) && name.back() == 'T')
         return std::nullopt;
     const int sign = in.skip("+") ? 1 : in.skip("-") ? -1 : 0;
-    const std::int64_t hours = in.number(2, 2);
+    const std::int64_t hours = in.number(from_utc ? 1 : 2, 2);
     in.skip(":");
     const std::int64_t minutes = in.number(0, 2);
     return in.ok && hours <= 14 && minutes < 60 ? sign * (hours * 60 + minutes) * 60 : 0;
@@ -127,8 +140,7 @@ std::int64_t month_by_name(Scanner& in)
     for (std::size_t month = 0; month < 12 && in.rest.size() >= 3; ++month)
         if (std::equal(in.rest.begin(), in.rest.begin() + 3, names.begin() + 3 * month,
                        [](char given, char lower) { return (given | 32) == lower; })) {
-            while (!in.rest.empty() && is_letter(in.rest[0]))
-                in.rest.remove_prefix(1);
+            in.rest.remove_prefix(leading_letters(in.rest));
             return month + 1;
         }
     return 0;
@@ -158,8 +170,9 @@ std::int64_t calendar_time(Text text, Text& ambiguous)
     }
     moment.read_time_of_day(in);
     in.skip(" ");
-    if (const Text half = in.rest.substr(0, 2); half == "AM" || half == "PM") {
-        moment.hour = moment.hour % 12 + (half == "PM" ? 12 : 0);
+    const Text half = in.rest.substr(0, leading_letters(in.rest));
+    if (const bool late = half == "PM" || half == "pm"; late || half == "AM" || half == "am") {
+        moment.hour = moment.hour % 12 + (late ? 12 : 0);
         in.rest.remove_prefix(half.size());
         in.skip(" ");
     }
