@@ -18,6 +18,10 @@ constexpr float least_quality_for_rival = 0.26f;
 constexpr float least_quality_in_burst = 0.5f;
 /// In nats. Below it, a header is too faint for a wider search to help.
 constexpr float thorough_score = 28;
+/// Eb/N0 as a ratio, from the power in a burst's place, which costs far less than a search. Noise
+/// shows as 0 +- 0.11, and a burst at -2 dB as 0.63.
+constexpr float least_slot_snr = 0.2f;
+constexpr int slot_data_samples = in_samples(208);
 /// Bursts that are taken from one place, one from under another.
 constexpr int most_depth = 2;
 
@@ -124,7 +128,8 @@ void AidedSearch::work(ShipMemory& memory, std::vector<Burst>& found)
             break;
         Lookout lookout = queue_.front();
         const Ship* ship = lookout.sender ? memory.find(*lookout.sender) : nullptr;
-        const Outcome outcome = ration_.left(lookout.where.at) < 0 ? Outcome::nothing
+        const bool quiet = stream_.excess_snr(lookout.where.at, slot_data_samples) < least_slot_snr;
+        const Outcome outcome = quiet || ration_.left(lookout.where.at) < 0 ? Outcome::nothing
                                 : ship            ? look_for(*ship, lookout, memory)
                                 : !lookout.sender ? look_for_any(lookout, memory)
                                                   : Outcome::nothing;

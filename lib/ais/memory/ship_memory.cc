@@ -131,7 +131,12 @@ void ShipMemory::restore(const Transmitter& transmitter, std::vector<Heard> hist
 
 void ShipMemory::remember(Ship& ship, Heard heard, const Occasion& occasion)
 {
-    model_.learn(ship, occasion, heard, tally_);
+    // A ship this far above the fringe has time to show its habits, so one frame in four will do.
+    constexpr float ample_snr_db = 12;
+    constexpr std::size_t ample_history = 8;
+    if (ship.transmitter.snr_db < ample_snr_db || ship.history.size() < ample_history ||
+        (heard.tick / frame_slots + ship.sender) % 4 == 0)
+        model_.learn(ship, occasion, heard, tally_);
     book(ship.sender, heard);
     const Heard* like = ship.newest([&](const Heard& other) { return other.form == heard.form; });
     const bool new_header =
