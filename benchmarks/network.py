@@ -43,6 +43,9 @@ def coast_of(stations: int, hearers: float, seconds: float) -> Coast:
 def measure(stations: int, hearers: float, seconds: float) -> list[str]:
     coast = coast_of(stations, hearers, seconds)
     hearings = coast.hearings()
+    for now, hearing in hearings:
+        # The hub replaces this number, which would otherwise count as memory that it took.
+        hearing.time_s = now - START
     # Only the hub's own objects should cost the collector anything.
     gc.collect()
     gc.freeze()
