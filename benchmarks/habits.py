@@ -30,7 +30,7 @@ Slotted = list[tuple[bytes, str, int]]
 
 
 def fit(logs: list[Slotted]) -> NDArray[np.float64]:
-    table = np.zeros_like(_surprises([])[1])
+    table: NDArray[np.float64] = np.zeros_like(_surprises([])[1])
     for _ in range(ROUNDS):
         tallies = [np.array(_surprises(log, table.tolist())[1]) for log in logs]
         shares = [min(1, MOST_WEIGHT / len(log)) for log in logs]

@@ -50,7 +50,7 @@ def share_of_reports(sim: Simulation, heard: Any) -> float:
         )
         for introduction in (True, False)
     )
-    return 100 * (late & (heard - early)).total() / late.total()
+    return float(100 * (late & (heard - early)).total() / late.total())
 
 
 def draw(levels: list[int], shares: list[list[float]], path: Path) -> None:

@@ -25,7 +25,7 @@ Scene = dict[str, Any]
 #: The least rate that holds both channels, which is the quickest.
 RATE = 76_800
 SECONDS = 360
-BRIEF = {"seconds": SECONDS / 3}
+BRIEF: Scene = {"seconds": SECONDS / 3}
 INTERFERERS = [
     {"kind": "voice", "ebn0_db": 5, "channels": "A", "on_s": 2, "off_s": 1},
     {"kind": "pager", "ebn0_db": 5, "channels": "B", "rate_hz": 9600, "deviation_hz": 2400},
