@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 
 from gnuradio.sparseais.reproduce.figures import table
+from gnuradio.sparseais.simulation import slotted_log
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from support.network import faint_network, hearings_of, is_strong, merged, tally
@@ -19,22 +20,29 @@ def main() -> None:
     parser.add_argument("--quick", action="store_true", help="a shorter scene")
     parser.add_argument("--seconds", type=float, default=240)
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--stations", type=int, nargs="+", default=[1, 2, 3, 4])
+    parser.add_argument("--ebn0-db", type=float, nargs="+", default=[0, 1.5, 3])
+    parser.add_argument("--log", help="send this log of NMEA, in its own slots")
     options = parser.parse_args()
-    counts, rows, combined, wrong = (1, 2, 3, 4), [], 0, 0
-    for ebn0_db in (0, 1.5, 3):
-        seconds = 30 if options.quick else options.seconds
-        network = faint_network(max(counts), ebn0_db, seconds=seconds, seed=options.seed)
+    scene = {"seconds": 30 if options.quick else options.seconds, "seed": options.seed}
+    if options.log:
+        scene |= {"schedule": "random", "messages": slotted_log(options.log, scene["seconds"])}
+        scene |= {"sample_rate": 96e3, "center_freq": 162e6, "channels": "AB"}
+    counts, rows, combined, aided, wrong = options.stations, [], 0, 0, 0
+    for ebn0_db in options.ebn0_db:
+        network = faint_network(max(2, *counts), ebn0_db, **scene)
         faint = [burst for burst in network.sent if not is_strong(burst)]
         hearings, row = hearings_of(network), [f"{ebn0_db:g} dB"]
         for count in counts:
             names = list(network.scenes)[:count]
             messages = merged([each for each in hearings if each.site.name in names])
             row.append(f"{tally(faint, messages)[0]:.0%}")
-            combined += sum(message.combined is not None for message in messages)
+            sums = [message.combined.burst(False) for message in messages if message.combined]
+            combined, aided = combined + len(sums), aided + sum(burst.aided for burst in sums)
             wrong += tally(network.sent, messages)[1]
         rows.append(row)
     print(table(["Eb/N0 at each", *(f"{count} stations" for count in counts)], rows))
-    print(f"{wrong} wrong or repeated, in {combined:,} messages that the hub decoded")
+    print(f"{wrong} wrong or repeated, in {combined:,} that the hub decoded ({aided:,} aided)")
 
 
 if __name__ == "__main__":

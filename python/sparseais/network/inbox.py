@@ -20,7 +20,7 @@ from .members import MAX_STATIONS
 #: Some 1.5 million bursts, which is ten minutes of fifty busy stations.
 MAX_WAITING_BYTES = 800 << 20
 #: A station sends a backlog at 640 bursts a second. A session that the broker kept comes at once.
-MAX_BURSTS_PER_S, _MOST_AT_ONCE = 1000, 50_000
+MAX_BURSTS_PER_S, _MOST_AT_ONCE = 1000, 70_000
 #: After the broker's return a station may take this long to notice, and to send.
 RETURN_PATIENCE_S = 20
 #: A station is named for this long after it sent garbage.
