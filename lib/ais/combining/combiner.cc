@@ -22,6 +22,8 @@ constexpr double most_lateness_s = 2;
 constexpr int most_stale = 500;
 /// A decoded burst that starts further from the sum's start is another, which lay under it.
 constexpr double same_start_s = 32 / bit_rate;
+/// Below this Eb/N0 a wrong message passes the CRC now and then, so the memory has the last word.
+constexpr float fringe_db = 7;
 
 bool is_measured(const Burst& burst)
 {
@@ -95,16 +97,21 @@ std::optional<Sum> Combiner::combine(const std::vector<Burst>& copies)
 std::optional<Burst> Combiner::decode(const Sum& sum)
 {
     // A lone copy has had its blind try, but its station may not know the ship.
-    if (sum.parts.size() > 1)
-        if (auto burst = decoded_at(sum.burst.toa_s, redemodulate(sum.burst))) {
-            if (ships_.has_heard(memory::sender_of(burst->payload), burst->toa_s))
-                return std::nullopt;
-            learn(*burst);
-            return burst;
-        }
+    auto blind =
+        sum.parts.size() > 1 ? decoded_at(sum.burst.toa_s, redemodulate(sum.burst)) : std::nullopt;
+    if (blind && ships_.has_heard(memory::sender_of(blind->payload), blind->toa_s))
+        return std::nullopt;
     const bool timely = std::abs(sum.burst.toa_s - latest_s_) < 60 * most_lateness_s &&
                         sum.burst.toa_s > latest_s_ - most_lateness_s;
-    return timely ? decode_aided(sum.burst) : std::nullopt;
+    if (timely && (!blind || blind->snr_db < fringe_db))
+        if (auto aided = decode_aided(sum.burst)) {
+            aided->aided = !blind || blind->payload != aided->payload;
+            latest_s_ = std::max(latest_s_, aided->toa_s);
+            return aided;
+        }
+    if (blind)
+        learn(*blind);
+    return blind;
 }
 
 /// The receiver's own search, on a stream that holds only this burst.
