@@ -65,6 +65,9 @@ void Band::finish(std::vector<Burst>& found)
 std::vector<Burst> Band::take_blind(double settled_s, double now_s)
 {
     std::vector<Burst> bursts = order_.take(settled_s, now_s);
+    for (const Burst& burst : bursts)
+        for (const SuccessiveCanceller& canceller : cancellers_)
+            mirror_rejector_.beware_of(canceller.unsettled_beside(burst));
     mirror_rejector_.filter(bursts);
     for (Burst& burst : bursts) {
         burst.freq_offset_hz += error_hz_;
