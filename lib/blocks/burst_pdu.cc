@@ -121,6 +121,14 @@ pmt::pmt_t to_pdu(const ais::Burst& burst)
     return pmt::cons(meta, pack(burst.samples));
 }
 
+pmt::pmt_t to_message_pdu(const ais::Burst& burst)
+{
+    static const pmt::pmt_t no_samples = pack(ais::Samples());
+    pmt::pmt_t meta = pmt::acons(KEY("unix_time"), pack(burst.unix_time()), pmt::make_dict());
+    meta = pmt::acons(KEY("channel"), pack(burst.channel), meta);
+    return pmt::cons(pmt::acons(KEY("payload"), pack(burst.payload), meta), no_samples);
+}
+
 ais::Burst from_pdu(const pmt::pmt_t& pdu, bool with_samples)
 {
     if (!pmt::is_pair(pdu) || !pmt::is_dict(pmt::car(pdu)))

@@ -9,6 +9,8 @@
 namespace gr::sparseais {
 
 pmt::pmt_t to_pdu(const ais::Burst& burst);
+/// Only what NMEA needs.
+pmt::pmt_t to_message_pdu(const ais::Burst& burst);
 
 /// Throws std::invalid_argument, naming the fault, if `pdu` is not a burst. A missing key leaves
 /// its field at the default. Without `with_samples`, the samples are not copied.

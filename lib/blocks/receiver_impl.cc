@@ -12,6 +12,7 @@
 #include <volk/volk_alloc.hh>
 
 #include <atomic>
+#include <atomic>
 #include <mutex>
 
 namespace gr::sparseais {
@@ -67,6 +68,8 @@ public:
         const std::lock_guard lock(mutex_);
         station_ = name;
     }
+
+    void set_messages_only(bool only) override { messages_only_ = only; }
 
     void keep_memory_in(const std::string& path) override
     {
@@ -181,7 +184,10 @@ private:
         std::vector<pmt::pmt_t> pdus;
         for (ais::Burst& burst : found_) {
             clock_.stamp(burst);
-            pdus.push_back(to_pdu(burst));
+            if (!messages_only_)
+                pdus.push_back(to_pdu(burst));
+            else if (burst.crc_ok())
+                pdus.push_back(to_message_pdu(burst));
         }
         found_.clear();
         for (const pmt::pmt_t& pdu : pdus)
@@ -205,6 +211,7 @@ private:
     mutable std::mutex mutex_;
     receiver_status status_;
     std::string station_;
+    std::atomic<bool> messages_only_ = false;
 };
 
 } // namespace

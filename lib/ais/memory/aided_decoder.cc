@@ -17,6 +17,9 @@ constexpr float most_header_misfit = 7;
 constexpr float least_header_log_odds = 5;
 /// N0/Eb of -4 dB and -1.8 dB, below which next to nothing is gained.
 constexpr float hopeless_noise = 2.5f, most_noise_for_wide = 1.5f;
+/// A wider search settles four in five of the verdicts that miss by little, and one in forty of
+/// those above this.
+constexpr double most_risk_for_wide = 0.02;
 /// N0/Eb of 10 dB. The waveform's model is no better than that.
 constexpr float least_noise = 0.1f;
 /// Another burst's spectrum peaks where the symbols differ, so it does more harm than white noise
@@ -207,7 +210,7 @@ AidedDecoder::Result AidedDecoder::decode(Input stream, const Sighting& sighting
     if (noise_[bits / 2] > hopeless_noise)
         return result;
     const bool found = search(quick);
-    thorough &= noise_[bits / 2] < most_noise_for_wide;
+    thorough &= noise_[bits / 2] < most_noise_for_wide && result.verdict.risk < most_risk_for_wide;
     // Without a wider search, only a near miss gains from a second one.
     if (result.accepted() || !(thorough || result.verdict.risk < 10 * most_risk))
         return result;

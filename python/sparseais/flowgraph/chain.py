@@ -124,6 +124,8 @@ class Chain:
         only_text = all(isinstance(block, sparseais.line_sink) for block in self._blocks[1:])
         if isinstance(source, Nmea) and only_text:
             source.block.write_to(sinks, outputs.settings.tag)
+        elif isinstance(source, Source) and not source.audio:
+            self.receiver.set_messages_only(only_text)
 
     def run(self, tick: Callable[[], None] | None = None) -> None:
         """Returns when the stream has ended and everything is written."""
