@@ -31,6 +31,9 @@ OTHERS = [
     "bearings",
     "report",
     "station",
+    "network",
+    "hub",
+    "together",
 ]
 
 

@@ -227,7 +227,7 @@ void Receiver::try_with_memory(double before, std::vector<Burst>& bursts)
                          [](const Match& a, const Match& b) { return a.score > b.score; });
         near.resize(std::min<std::size_t>(near.size(), most_aided_tries));
         for (const Match& match : near) {
-            if (is_taken(match) || ration_.left(match.at) < 0)
+            if (is_taken(match) || !ration_.allows(match.at))
                 continue;
             Reading reading = aided_->decode(levels_at(match, AidedDecoder::bits),
                                              preambles_[match.first_training_bit],

@@ -4,7 +4,7 @@
 #include "ais/audio/aided_decoder.h"
 #include "ais/audio/decoder.h"
 #include "ais/burst.h"
-#include "ais/memory/ration.h"
+#include "ais/ration.h"
 #include "dsp/vector_ops.h"
 
 #include <deque>
@@ -61,7 +61,7 @@ private:
     char channel_;
     memory::ShipMemory* ships_;
     std::optional<AidedDecoder> aided_;
-    memory::Ration ration_{5};
+    Ration ration_{5, 6 * burst_rate};
     double step_;
     FilterBank bank_;
     std::vector<float> input_;

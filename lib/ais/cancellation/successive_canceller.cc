@@ -47,8 +47,8 @@ constexpr int shortest_burst = in_samples(80);
 
 SuccessiveCanceller::SuccessiveCanceller(char channel, int antennas, float noise_share)
     : channel_(channel), stream_(antennas, noise_share),
-      blind_ration_(samples_per_blind_try, most_tries_saved),
-      echo_ration_(samples_per_echo_try, most_tries_saved)
+      blind_ration_(1.0 / samples_per_blind_try, most_tries_saved * samples_per_blind_try),
+      echo_ration_(1.0 / samples_per_echo_try, most_tries_saved * samples_per_echo_try)
 {
 }
 
@@ -170,7 +170,7 @@ SuccessiveCanceller::Next SuccessiveCanceller::try_suspect(std::int64_t position
     if (need)
         return Next::wait_for(position + need);
     search_.drop_suspects_near(position, 1);
-    blind_ration_.spend();
+    blind_ration_.spend(search_.reached());
     if (burst)
         burst->shift(position);
     if (burst && burst->decoded())
@@ -207,7 +207,7 @@ Detection SuccessiveCanceller::read_suspect(std::int64_t position, bool powerful
         std::abs(std::log(std::abs(echoed.burst->echo->gain))) < deep_echo_nepers)
         echo_ration_.refill();
     else if (!echoed.need)
-        echo_ration_.spend();
+        echo_ration_.spend(search_.reached());
     return echoed.settled() ? std::move(echoed) : std::move(blind);
 }
 

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "ais/cancellation/held_bursts.h"
-#include "ais/cancellation/ration.h"
 #include "ais/cancellation/start_search.h"
 #include "ais/detection/burst_reader.h"
+#include "ais/ration.h"
 
 namespace gr::sparseais::ais {
 

@@ -73,9 +73,9 @@ bool SteadySpectrum::crowded_beyond(double middle, double edge) const
     // Noise alone has its share of the band there.
     const float least_share = std::max(crowded_share, 1.0f - (1 - noise_margin) * width / size);
     const auto is_crowded = [&](const Bins& power) {
-        float inside = 0;
-        for (int k = 0; k < width; ++k)
-            inside += power[(first + k) & (size - 1)];
+        const int from = first & (size - 1), unwrapped = std::min(width, size - from);
+        const float inside = std::reduce(&power[from], &power[from] + unwrapped) +
+                             std::reduce(power.begin(), power.begin() + (width - unwrapped));
         return inside < (1 - least_share) * std::reduce(power.begin(), power.end());
     };
     return ready() && std::count_if(powers_.begin(), powers_.end(), is_crowded) >= looks / 2;

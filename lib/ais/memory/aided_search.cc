@@ -129,7 +129,7 @@ void AidedSearch::work(ShipMemory& memory, std::vector<Burst>& found)
         Lookout lookout = queue_.front();
         const Ship* ship = lookout.sender ? memory.find(*lookout.sender) : nullptr;
         const bool quiet = stream_.excess_snr(lookout.where.at, slot_data_samples) < least_slot_snr;
-        const Outcome outcome = quiet || ration_.left(lookout.where.at) < 0 ? Outcome::nothing
+        const Outcome outcome = quiet || !ration_.allows(lookout.where.at) ? Outcome::nothing
                                 : ship            ? look_for(*ship, lookout, memory)
                                 : !lookout.sender ? look_for_any(lookout, memory)
                                                   : Outcome::nothing;
@@ -303,9 +303,9 @@ AidedSearch::Outcome AidedSearch::look_for(const Ship& ship, const Lookout& look
         return Outcome::more_samples;
     const Occasion occasion =
         memory.occasion(ship, time_of(origin + sighting->match.where.at), channel_);
-    const auto result = decoder_.decode(beam, *sighting, noise_, ship, occasion,
-                                        thorough_ration_.left(origin) > 0 &&
-                                            sighting->match.score > thorough_score);
+    const auto result =
+        decoder_.decode(beam, *sighting, noise_, ship, occasion,
+                        thorough_ration_.allows(origin) && sighting->match.score > thorough_score);
     thorough_ration_.charge(origin, decoder_.thorough_work());
     if (!result.accepted()) {
         failed_.push_back({ship.sender, lookout.where, lookout.depth, true});

@@ -6,8 +6,8 @@
 #include "ais/detection/burst_fitter.h"
 #include "ais/memory/aided_decoder.h"
 #include "ais/memory/noise_colour.h"
-#include "ais/memory/ration.h"
 #include "ais/memory/ship_memory.h"
+#include "ais/ration.h"
 
 namespace gr::sparseais::ais::memory {
 
@@ -82,8 +82,8 @@ private:
     /// In order of their turn; and those that failed since the last subtraction near them.
     std::deque<Lookout> queue_, failed_;
     std::vector<Decoded> decoded_;
-    /// A path takes some 12 ns, so these are 2.3 ms and 0.4 ms a second.
-    Ration ration_{5}, thorough_ration_{0.9};
+    /// A path takes some 12 ns, so these are 2.3 ms and 0.4 ms a second, saved up for 6 s.
+    Ration ration_{5, 6 * burst_rate}, thorough_ration_{0.9, 6 * burst_rate};
 
     Synchroniser synchroniser_;
     AidedDecoder decoder_;

@@ -113,10 +113,10 @@ bool length_suits_type(int type, std::size_t bytes)
 
 std::uint32_t field(const Payload& payload, int first, int width)
 {
-    std::uint32_t value = 0;
-    for (std::size_t at = first; at < static_cast<std::size_t>(first + width); ++at)
-        value = value << 1 | (at / 8 < payload.size() ? payload[at / 8] >> (7 - at % 8) & 1 : 0);
-    return value;
+    std::uint64_t window = 0;
+    for (std::size_t k = 0, from = first / 8; k < 5; ++k)
+        window |= std::uint64_t{from + k < payload.size() ? payload[from + k] : 0u} << (56 - 8 * k);
+    return window << first % 8 >> 32 >> (32 - width);
 }
 
 } // namespace gr::sparseais::ais

@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The block that replays an archive."""
 
-import threading
 from collections.abc import Iterator
 
 import pmt
@@ -9,8 +8,8 @@ from gnuradio import gr
 
 from ..checks import require_type
 from ..errors import InputError
-from ..message_block import MessageBlock
 from ..sparseais_python import Backlog, end_stream
+from ..threaded_source import ThreadedSource
 from .layout import PathLike
 from .omissions import omissions
 from .reader import Archive, Record
@@ -21,7 +20,7 @@ from .selection import EVERYTHING, Selection
 BATCH = 128
 
 
-class archive_source(MessageBlock):
+class archive_source(ThreadedSource):
     """Publishes an archive's bursts on port "bursts" and their codes on port "codes", then ends.
 
     The bursts are as first heard, with their samples only if `samples`. `redemodulate` adds the
@@ -38,32 +37,12 @@ class archive_source(MessageBlock):
         require_type("selection", selection, Selection)
         self._archive = Archive(path)
         super().__init__("archive_source")
-        self.error: str | None = None
         self._selection = selection
         self._replay = Replay(bool(redemodulate), bool(samples))
         self._bursts, self._codes = self.add_output("bursts"), self.add_output("codes")
         self._span = self._archive.span(selection)
         self._omissions = omissions(self._archive, selection)
         self._at = self._span.start
-        self._finishing = False
-        self._thread: threading.Thread | None = None
-
-    def start(self) -> bool:
-        self._finishing = False
-        self._thread = threading.Thread(target=self._run, daemon=True)
-        self._thread.start()
-        return True
-
-    def stop(self) -> bool:
-        self.finish()
-        if self._thread:
-            end_stream(self.to_basic_block())
-            self._thread.join()
-        return True
-
-    def finish(self) -> None:
-        """Ends the replay early."""
-        self._finishing = True
 
     def progress(self) -> float:
         return min(1.0, (self._at - self._span.start) / max(1, self._span.stop - self._span.start))

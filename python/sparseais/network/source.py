@@ -2,15 +2,14 @@
 """The block that publishes a hub's messages."""
 
 import math
-import threading
 from collections.abc import Iterator
 from typing import Any, Protocol
 
 import pmt
 
 from ..errors import InputError
-from ..message_block import MessageBlock
 from ..sparseais_python import Backlog, Burst, end_stream
+from ..threaded_source import ThreadedSource
 from ..units import counted
 from .hearing import Hearing, Transmission
 from .hub import Hub
@@ -68,33 +67,14 @@ def to_pdu(transmission: Transmission, samples: bool = False) -> Any:
     return pmt.cons(keys, pmt.cdr(pdu))
 
 
-class hub_source(MessageBlock):
+class hub_source(ThreadedSource):
     """Publishes each message once on port "bursts", with its waveform only if `samples`."""
 
     def __init__(self, hub: Hub, feed: HearingFeed, samples: bool = False) -> None:
         super().__init__("hub_source")
         self.hub, self.feed = hub, feed
-        self.error: str | None = None
         self._samples = samples
         self._bursts = self.add_output("bursts")
-        self._finishing = False
-        self._thread: threading.Thread | None = None
-
-    def start(self) -> bool:
-        self._thread = threading.Thread(target=self._run, daemon=True)
-        self._thread.start()
-        return True
-
-    def stop(self) -> bool:
-        self.finish()
-        if self._thread:
-            end_stream(self.to_basic_block())
-            self._thread.join()
-        return True
-
-    def finish(self) -> None:
-        """Ends early. What the hub holds still comes out."""
-        self._finishing = True
 
     def progress(self) -> float | None:
         return self.feed.progress()
