@@ -73,7 +73,7 @@ std::optional<Burst> SuccessiveCanceller::unsettled_beside(const Burst& other) c
     for (const Held& held : held_.all()) {
         const std::int64_t from = std::max(first, held.first),
                            to = std::min(first + count, held.end());
-        if (held.state == State::on_trial && from < to)
+        if (held.subtracted() && from < to)
             add_scaled(held.waveform.data() + (from - held.first), to - from, held.gains[0],
                        heard.data() + (from - first));
     }
