@@ -15,7 +15,8 @@ constexpr int data_samples = in_samples(176);
 constexpr float least_interferer = 0.2f;
 constexpr int most_rounds = 4;
 // A wrong amplitude or phase makes errors that no path mends, so a long list only adds risk.
-constexpr int most_paths = 12;
+// An interferer that has not lasted may be another ship, whose symbols can pass for this one's.
+constexpr int paths_if_lasting = 12, paths_otherwise = 2;
 
 // Only one of the two parts of each sample tells, which doubles the noise.
 constexpr Tracking from_preamble{0.15f, 2e-3f, 1e-8f, 1, square(0.03f), square(0.1f)};
@@ -97,6 +98,7 @@ Detection EnvelopeDetector::detect(Candidate candidate)
     Complex phase = std::polar(
         1.0f, std::arg(correlate(start, clean_preamble(sync), in_samples(training_bits))));
     int count = usual_frame_bits;
+    const int most_paths = candidate.noise.interferer > 0 ? paths_if_lasting : paths_otherwise;
     for (int round = 0; round < most_rounds; ++round) {
         const float noise = std::clamp(variance, least_noise, most_noise);
         trellis_->start(sync.preamble(), shape, phase, round ? from_fit.at(noise) : from_preamble,
