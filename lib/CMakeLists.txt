@@ -15,6 +15,8 @@ target_compile_options(gnuradio-sparseais PRIVATE
     -fno-math-errno -fno-trapping-math -fcx-limited-range -fno-semantic-interposition)
 
 if(NOT SKBUILD)
+    # The kernels call each other directly, not through the dynamic linker's table.
+    target_link_options(gnuradio-sparseais PRIVATE LINKER:-Bsymbolic-functions)
     include(CMakePackageConfigHelpers)
     set(config_dir ${GR_LIBRARY_DIR}/cmake/gnuradio-sparseais)
     set_target_properties(gnuradio-sparseais PROPERTIES VERSION ${SPARSEAIS_VERSION})
