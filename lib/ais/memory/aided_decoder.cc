@@ -212,7 +212,8 @@ AidedDecoder::Result AidedDecoder::decode(Input stream, const Sighting& sighting
     const bool found = search(quick);
     thorough &= noise_[bits / 2] < most_noise_for_wide && result.verdict.risk < most_risk_for_wide;
     // Without a wider search, only a near miss gains from a second one.
-    if (result.accepted() || !(thorough || result.verdict.risk < 10 * most_risk))
+    const bool near_miss = result.verdict.risk < 10 * most_risk;
+    if (result.accepted() || !(thorough || near_miss))
         return result;
     if (found) {
         // Even a wrong message is mostly right, and shows the timing and carrier better than a
@@ -226,9 +227,13 @@ AidedDecoder::Result AidedDecoder::decode(Input stream, const Sighting& sighting
             result.match.where = whole.where;
         bring_in(stream, result.match, bits);
     }
-    const std::int64_t work_before = search_.work();
-    search(thorough ? wide : quick);
-    thorough_work_ += thorough ? search_.work() - work_before : 0;
+    if (near_miss)
+        search(quick);
+    if (thorough && !result.accepted()) {
+        const std::int64_t work_before = search_.work();
+        search(wide);
+        thorough_work_ += search_.work() - work_before;
+    }
     return result;
 }
 
