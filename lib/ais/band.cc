@@ -105,8 +105,7 @@ void Band::steer(double now_s, const TunerError& tuner)
                      {heard_s_, ships_hz, ships_hz && tuner.agreed(), frontend_.edges_crowded()});
     frontend_.steer(steering_.narrow(), steering_.shift_hz());
     for (ChannelStream* stream : streams_)
-        if (stream->noise_share() != frontend_.noise_share())
-            stream->set_noise_share(frontend_.noise_share());
+        stream->set_noise_share(frontend_.noise_share());
 }
 
 } // namespace gr::sparseais::ais

@@ -12,7 +12,6 @@
 #include <volk/volk_alloc.hh>
 
 #include <atomic>
-#include <atomic>
 #include <mutex>
 
 namespace gr::sparseais {

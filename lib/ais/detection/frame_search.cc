@@ -19,6 +19,8 @@ constexpr float flag_search_snr = 3;
 constexpr float doubtful_margin = 3;
 // The CRC misses no pattern of fewer than three error events.
 constexpr int most_doubts = 2;
+// A guess keeps as many bits of data as its preamble has, so that there is something to fit.
+constexpr int least_guess_bits = 2 * preamble_bits;
 
 /// The most symbols that a frame can have, going by the type in its first bits.
 int longest_frame(const Symbols& symbols)
@@ -86,12 +88,12 @@ Guess conclude(Viterbi& trellis, ListViterbi& list, const BestPath& best, float 
     Guess guess;
     if (count && snr > 0)
         guess.payload = list.search(trellis, most_paths);
-    if (best.payload)
+    if (best.payload) {
         count = frame_symbols(*best.payload).size();
-    else if (count < usual_count - unlikely_stuffing_bits && !faded_at(trellis))
-        count = usual_count;
-    else if (count < usual_count - unlikely_stuffing_bits)
-        count = std::max(*faded_at(trellis), in_samples(flag_bits) + preamble_bits);
+    } else if (count < usual_count - unlikely_stuffing_bits) {
+        const auto faded = faded_at(trellis);
+        count = faded ? std::max(*faded, least_guess_bits) : usual_count;
+    }
     guess.symbols = best.symbols;
     guess.symbols.resize(std::min<int>(count, best.symbols.size()));
     return guess;
